@@ -1,0 +1,1 @@
+//! The types, constants and function signatures of the Level Zero ABI.
