@@ -85,7 +85,6 @@ pub struct Struct {
 
 /// Named values at fixed offsets: a struct's fields or a function's parameters.
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
-#[serde(bound(deserialize = "'de: 'static"))]
 pub struct Layout {
     /// The size in bytes, with padding.
     pub size: u32,
