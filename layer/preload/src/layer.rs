@@ -1,0 +1,70 @@
+//! Opens the layer that lies beside this library, and calls its one entry point.
+//!
+//! No lock is taken: these functions run inside the dynamic linker, and opening twice does no harm.
+
+use core::ffi::{CStr, c_char, c_void};
+use core::ptr;
+use core::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
+
+use crate::object::Object;
+
+const FILE: &CStr = c"libze_trace_layer.so";
+const ENTRY: &CStr = c"zetrace_activate";
+
+static ACTIVATE: AtomicPtr<c_void> = AtomicPtr::new(ptr::null_mut());
+static FAILED: AtomicBool = AtomicBool::new(false);
+
+/// Whether this process asks for any layer, or did so earlier. The layer reads the list itself.
+pub fn wanted() -> bool {
+    // SAFETY: `getenv` returns null or a C string.
+    let listed = unsafe { libc::getenv(c"ZE_ENABLE_LAYERS".as_ptr()).as_ref() }.is_some_and(|&c| c != 0);
+    (listed || !ACTIVATE.load(Ordering::Acquire).is_null()) && !FAILED.load(Ordering::Relaxed)
+}
+
+/// Starts the layer, and shows it the loader that `in_loader` points into, unless that is null.
+pub fn activate(in_loader: *const c_void) {
+    // SAFETY: `errno` is this thread's own, and the layer defines its entry with this signature.
+    unsafe {
+        let errno = *libc::__errno_location();
+        match entry() {
+            Some(entry) => {
+                core::mem::transmute::<*mut c_void, extern "C" fn(*const c_void)>(entry)(in_loader)
+            }
+            None => complain(),
+        }
+        *libc::__errno_location() = errno;
+    }
+}
+
+fn entry() -> Option<*mut c_void> {
+    let mut entry = ACTIVATE.load(Ordering::Acquire);
+    if entry.is_null() {
+        let preload = Object::containing(activate as *const c_void)?;
+        let mut path = [0_u8; libc::PATH_MAX as usize];
+        let wanted = preload.folder().iter().chain(FILE.to_bytes());
+        path.iter_mut().zip(wanted).for_each(|(to, from)| *to = *from);
+        let path = CStr::from_bytes_until_nul(&path).ok()?;
+        // SAFETY: both names are C strings, and the handle is checked.
+        entry = unsafe {
+            let layer = ptr::NonNull::new(libc::dlopen(path.as_ptr(), libc::RTLD_LAZY | libc::RTLD_LOCAL))?;
+            libc::dlsym(layer.as_ptr(), ENTRY.as_ptr())
+        };
+        ACTIVATE.store(entry, Ordering::Release);
+    }
+    (!entry.is_null()).then_some(entry)
+}
+
+fn complain() {
+    unsafe extern "C" {
+        fn dprintf(fd: libc::c_int, format: *const c_char, ...) -> libc::c_int;
+    }
+    const LINE: &CStr = c"zetrace: not tracing: %s; `zetrace env` unpacks the layer again\n";
+    if !FAILED.swap(true, Ordering::Relaxed) {
+        // SAFETY: the format takes one C string, and `dlerror` returns null or one.
+        unsafe {
+            let error = libc::dlerror().cast_const();
+            let reason = if error.is_null() { c"the layer was not found".as_ptr() } else { error };
+            dprintf(libc::STDERR_FILENO, LINE.as_ptr(), reason);
+        }
+    }
+}

@@ -1,0 +1,92 @@
+//! The library that `LD_PRELOAD` names. It loads the layer beside it when `ZE_ENABLE_LAYERS` is set, and
+//! shows it each Level Zero loader before that loader initialises.
+//!
+//! It is mapped into every process of an activated shell. So it has no runtime, never allocates, never
+//! changes the environment or `errno`, and exports no name that a program would probe for.
+
+// The profile that ships aborts on panic. The others unwind, which needs `std`.
+#![cfg_attr(panic = "abort", no_std)]
+
+#[cfg(not(all(target_os = "linux", target_arch = "x86_64")))]
+compile_error!("zetrace runs on x86-64 Linux");
+
+mod layer;
+mod object;
+
+use core::arch::naked_asm;
+use core::ffi::{CStr, c_char, c_void};
+
+use object::Object;
+
+/// Also matches the renamed copies in Python wheels, such as `libze_loader-1a2b3c4d.so.1`.
+const LOADER_FILE_PREFIX: &[u8] = b"libze_loader";
+const LOADER_INIT: &CStr = c"zeLoaderInit";
+const ZE_RESULT_ERROR_UNINITIALIZED: u32 = 0x7800_0001;
+
+/// Loads the layer before `main`, so that it sees the starting folder and its exit handler runs last.
+#[used]
+#[unsafe(link_section = ".init_array")]
+static CONSTRUCTOR: extern "C" fn() = {
+    extern "C" fn start() {
+        if layer::wanted() {
+            layer::activate(core::ptr::null());
+        }
+    }
+    start
+};
+
+/// The C runtime's start-up code in each shared object calls this name, if anything defines it, just before
+/// the object's constructors. That is the one moment that every way to a loader has in common: linked or
+/// opened later, with any `dlopen` flags, called directly or through a static loader.
+#[unsafe(no_mangle)]
+#[unsafe(naked)]
+pub extern "C" fn __gmon_start__() {
+    naked_asm!("mov rdi, [rsp]", "jmp {}", sym object_starts)
+}
+
+extern "C" fn object_starts(caller: *const c_void) {
+    if layer::wanted()
+        && Object::containing(caller).is_some_and(|object| object.file().starts_with(LOADER_FILE_PREFIX))
+    {
+        layer::activate(caller);
+    }
+}
+
+/// The loader's private first step of `zeInit`. It is a second chance, for a program that sets
+/// `ZE_ENABLE_LAYERS` after the loader is mapped, or that defines `__gmon_start__` itself (`-pg`).
+#[unsafe(no_mangle)]
+#[unsafe(naked)]
+pub extern "C" fn zeLoaderInit() -> u32 {
+    naked_asm!("mov rdi, [rsp]", "jmp {}", sym loader_initialises)
+}
+
+extern "C" fn loader_initialises(caller: *const c_void) -> u32 {
+    // SAFETY: the name is a C string.
+    let mut next = unsafe { libc::dlsym(libc::RTLD_NEXT, LOADER_INIT.as_ptr()) };
+    if next.is_null() {
+        // A loader opened with `RTLD_LOCAL` is not in the global scope.
+        next = Object::containing(caller).map_or(next, |loader| loader.symbol(LOADER_INIT));
+    }
+    if next.is_null() {
+        return ZE_RESULT_ERROR_UNINITIALIZED;
+    }
+    if layer::wanted() {
+        layer::activate(next);
+    }
+    // SAFETY: this is the signature of `zeLoaderInit` in every loader.
+    unsafe { core::mem::transmute::<*mut c_void, extern "C" fn() -> u32>(next)() }
+}
+
+/// AddressSanitizer refuses to start behind any preload unless told so. This tells it even when a script
+/// has replaced `ASAN_OPTIONS`.
+#[unsafe(no_mangle)]
+pub extern "C" fn __asan_default_options() -> *const c_char {
+    c"verify_asan_link_order=0".as_ptr()
+}
+
+#[cfg(panic = "abort")]
+#[panic_handler]
+fn panic(_: &core::panic::PanicInfo) -> ! {
+    // SAFETY: `abort` has no precondition.
+    unsafe { libc::abort() }
+}
