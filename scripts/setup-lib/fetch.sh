@@ -1,0 +1,71 @@
+# shellcheck shell=bash
+# Fetches packages into the current folder, through the sources that this machine is set up for.
+
+debian_keyring=/usr/share/keyrings/debian-archive-keyring.gpg
+
+fail() {
+    echo "setup: $*" >&2
+    exit 1
+}
+
+# usage: require PROGRAM DEBIAN_PACKAGE
+require() {
+    command -v "$1" >/dev/null || fail "$1 is missing (Debian's package $2 has it)"
+}
+
+# Prints the first source in apt's configuration whose Release file says that it is Debian's own.
+debian_mirror() {
+    local uri release
+    # shellcheck disable=SC2016 # apt expands these
+    while read -r uri release; do
+        if /usr/lib/apt/apt-helper -qq download-file "${uri}dists/$release/Release" apt/Release \
+            >/dev/null 2>&1 && grep -qx 'Label: Debian' apt/Release; then
+            echo "$uri"
+            return
+        fi
+        rm -f apt/Release
+    done < <(apt-get indextargets --no-release-info --format '$(REPO_URI) $(RELEASE)' \
+        'Created-By: Packages' 'Component: main' | uniq)
+    fail "apt's configuration names no Debian mirror that answers; this needs Debian and a network"
+}
+
+# Runs apt-get on a private state in which nothing is installed.
+private_apt() {
+    apt-get -qq -o "Dir::Etc::SourceList=$PWD/apt/sources.list" -o Dir::Etc::SourceParts=- \
+        -o "Dir::State::Lists=$PWD/apt/lists" -o "Dir::State::status=$PWD/apt/status" \
+        -o "Dir::Cache=$PWD/apt/cache" -o Debug::NoLocking=1 -o "APT::Sandbox::User=$(id -un)" \
+        -o APT::Update::Error-Mode=any -o APT::Default-Release= "$@"
+}
+
+# usage: unpack_debian SUITE alone|with-dependencies PACKAGE...
+# Unpacks into root/ and lists what it took in versions.txt.
+unpack_debian() {
+    local suite=$1 extent=$2 archives=apt/cache/archives mirror archive
+    shift 2
+    require apt-get apt
+    [ -f "$debian_keyring" ] || fail "$debian_keyring is missing (package debian-archive-keyring)"
+    mkdir -p apt/lists/partial "$archives/partial" root
+    : >apt/status
+    mirror=$(debian_mirror)
+    echo "deb [arch=amd64 signed-by=$debian_keyring] $mirror $suite main" >apt/sources.list
+    private_apt update ||
+        fail "cannot read Debian $suite from $mirror; is debian-archive-keyring up to date?"
+    if [ "$extent" = alone ]; then
+        private_apt download "$@" && mv ./*.deb "$archives"
+    else
+        private_apt --yes --download-only --no-install-recommends install "$@"
+    fi || fail "cannot download $* from Debian $suite"
+    for archive in "$archives"/*.deb; do
+        dpkg-deb --extract "$archive" root
+        basename "$archive" .deb
+    done >versions.txt
+    rm -rf apt
+}
+
+# usage: python_environment PIP_ARGUMENT...
+# Makes the current folder a virtual environment. It is renamed later, so use `bin/python -m`.
+python_environment() {
+    require python3 python3
+    python3 -m venv . || fail "python3 cannot make a virtual environment (package python3-venv)"
+    bin/python -m pip install --quiet --disable-pip-version-check --no-cache-dir "$@"
+}
