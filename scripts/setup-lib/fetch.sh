@@ -69,3 +69,16 @@ python_environment() {
     python3 -m venv . || fail "python3 cannot make a virtual environment (package python3-venv)"
     bin/python -m pip install --quiet --disable-pip-version-check --no-cache-dir "$@"
 }
+
+# usage: install_conda FOLDER PACKAGE     Leaves its downloads in conda/.
+install_conda() {
+    if command -v micromamba >/dev/null; then
+        micromamba create --quiet --yes --root-prefix "$PWD/conda" --prefix "$PWD/$1" \
+            --override-channels --channel conda-forge "$2"
+    else
+        # rattler, the conda project's own installer library, is on PyPI.
+        [ -d conda ] || (mkdir conda && cd conda && python_environment 'py-rattler==0.28.*')
+        RATTLER_CACHE_DIR=$PWD/conda/cache conda/bin/python \
+            "$(dirname "${BASH_SOURCE[0]}")/install_conda.py" "$PWD/$1" "$2"
+    fi
+}

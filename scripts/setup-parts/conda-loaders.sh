@@ -1,14 +1,13 @@
 # shellcheck shell=bash
-# conda-forge's loaders, each in a folder named for its version. They come without their
-# dependencies, so that they run on this machine's own C and C++ libraries.
+# conda-forge's loaders, each in a folder named for its version. Each has conda-forge's C++
+# runtime beside it, because the newest loader needs a newer one than Debian 12's.
 
 build() {
     for version in 1.9.9 1.21.2 1.29.0 1.33.1; do
-        micromamba create --quiet --yes --no-deps --root-prefix "$PWD/mamba" --prefix "$PWD/$version" \
-            --override-channels --channel conda-forge "level-zero=$version"
+        install_conda "$version" "level-zero=$version"
         if ldd "$version/lib/libze_loader.so.1" 2>&1 | grep 'not found'; then
             fail "loader $version does not load on this machine's libraries"
         fi
     done
-    rm -rf mamba
+    rm -rf conda
 }
