@@ -252,6 +252,14 @@ impl Schema {
     }
 }
 
+impl Function {
+    /// Whether a call that returned `value` has written its outputs.
+    #[inline]
+    pub fn succeeded(&self, value: u64) -> bool {
+        value == 0 || !matches!(self.returns, Type::Enum(..))
+    }
+}
+
 impl Layout {
     /// The field of this name.
     pub fn field(&self, name: &str) -> Option<&'static Field> {

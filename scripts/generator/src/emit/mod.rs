@@ -1,6 +1,7 @@
 //! Step two: the model -> Rust. Each API's code is a folder with one file for each topic or table.
 
 mod rust;
+mod schema;
 mod shims;
 mod sys;
 
@@ -8,6 +9,7 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 
+use crate::classify;
 use crate::model::{Model, Signature};
 use crate::output::Output;
 
@@ -16,6 +18,7 @@ pub fn all(model: &Model) -> Result<Output> {
     let mut output = Output::default();
     sys::emit(model, &mut output);
     shims::emit(model, &mut output);
+    schema::emit(model, &classify::schema(model, classify::EXCEPTIONS)?, &mut output)?;
     Ok(output)
 }
 
@@ -30,7 +33,8 @@ impl Tree {
 
     /// Adds each file, headed by `imports`, and returns the lines that re-export them all from `mod.rs`.
     fn emit(&self, output: &mut Output, folder: &str, visibility: &str, imports: &str) -> String {
-        let declare = |name: &String| format!("mod {0};\n{visibility} use self::{0}::*;\n", rust::identifier(name));
+        let declare =
+            |name: &String| format!("mod {0};\n{visibility} use self::{0}::*;\n", rust::identifier(name));
         for (api, files) in &self.0 {
             for (file, code) in files {
                 output.add(folder, &format!("{api}/{file}"), &format!("{imports}\n\n{code}"));

@@ -49,7 +49,8 @@ fn definition(name: &str, kind: &Kind) -> String {
         Kind::Alias { of } => format!("pub type {name} = {};\n", type_name(of)),
         Kind::Handle => format!("handle!({name}, _{name});\n"),
         Kind::Enum { values } => {
-            let constants = values.iter().map(|one| format!("pub const {}: {name} = {:#x};\n", one.name, one.value));
+            let constants =
+                values.iter().map(|one| format!("pub const {}: {name} = {:#x};\n", one.name, one.value));
             format!("\npub type {name} = u32;\n{}", constants.collect::<String>())
         }
         Kind::Struct { fields } => compound("struct", name, fields.iter().map(field)),
@@ -57,7 +58,9 @@ fn definition(name: &str, kind: &Kind) -> String {
         Kind::Callback(callback) => {
             format!("pub type {name} = Option<unsafe extern \"C\" fn{}>;\n", signature(callback))
         }
-        Kind::Function(function) => format!("pub type {name} = unsafe extern \"C\" fn{};\n", signature(function)),
+        Kind::Function(function) => {
+            format!("pub type {name} = unsafe extern \"C\" fn{};\n", signature(function))
+        }
     }
 }
 
@@ -66,13 +69,16 @@ fn field(member: &Member) -> String {
 }
 
 fn table_struct(table: &Table) -> String {
-    let slots = table.slots.iter().map(|slot| format!("    pub {}: Option<pfn::{}>,\n", slot.field, slot.function));
+    let slots =
+        table.slots.iter().map(|slot| format!("    pub {}: Option<pfn::{}>,\n", slot.field, slot.function));
     compound("struct", &table.name, slots)
 }
 
 fn compound(keyword: &str, name: &str, fields: impl Iterator<Item = String>) -> String {
     let fields: String = fields.collect();
-    format!("\n#[repr(C)]\n#[derive(Clone, Copy)]\npub {keyword} {name} {{\n{fields}}}\nzeroed_default!({name});\n")
+    format!(
+        "\n#[repr(C)]\n#[derive(Clone, Copy)]\npub {keyword} {name} {{\n{fields}}}\nzeroed_default!({name});\n"
+    )
 }
 
 fn layout<'a>(name: &str, fields: impl Iterator<Item = &'a String>) -> String {

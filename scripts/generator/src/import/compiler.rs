@@ -64,7 +64,11 @@ impl Headers {
             };
             match (header, topic, sections.last_mut()) {
                 (Some(header), Some(topic), _) => {
-                    sections.push(Section { api: api_of(header), topic: snake_case(topic), lines: Vec::new() });
+                    sections.push(Section {
+                        api: api_of(header),
+                        topic: snake_case(topic),
+                        lines: Vec::new(),
+                    });
                 }
                 (Some(_), None, Some(section)) => section.lines.push(line.to_owned()),
                 _ => {}

@@ -66,7 +66,8 @@ fn split(lines: &[String]) -> (String, Vec<Item>) {
     for line in BLOCK_COMMENT.replace_all(&lines.join("\n"), "").lines().map(str::trim) {
         if let Some(define) = DEFINE.captures(line) {
             constants.push(constant(&define[1], &define[2]));
-        } else if line.starts_with(['#', '/']) || line.starts_with("extern \"C\"") || line.starts_with("} //") {
+        } else if line.starts_with(['#', '/']) || line.starts_with("extern \"C\"") || line.starts_with("} //")
+        {
             continue;
         } else if let Some(parts) = COMMENTED.captures(line) {
             code += &match parts.get(4) {
@@ -120,13 +121,19 @@ fn declaration(text: &str, api: &mut Api) -> Result<Option<Item>> {
             _ => item(name, Kind::Struct { fields: members(body)? }),
         }
     } else if let Some(parts) = CALLBACK.captures(text) {
-        item(&parts[2], Kind::Callback(Signature { returns: parts[1].to_owned(), params: members(&parts[3])? }))
+        item(
+            &parts[2],
+            Kind::Callback(Signature { returns: parts[1].to_owned(), params: members(&parts[3])? }),
+        )
     } else if let Some(parts) = FUNCTION.captures(text) {
         if parts[2].ends_with("ProcAddrTable") {
             api.tables.last_mut().context("a getter follows its table")?.getter = parts[2].to_owned();
             return Ok(None);
         }
-        item(&parts[2], Kind::Function(Signature { returns: parts[1].to_owned(), params: members(&parts[3])? }))
+        item(
+            &parts[2],
+            Kind::Function(Signature { returns: parts[1].to_owned(), params: members(&parts[3])? }),
+        )
     } else {
         bail!("cannot read `{text}`")
     }

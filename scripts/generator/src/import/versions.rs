@@ -38,7 +38,8 @@ fn read(spec: &Path) -> Result<BTreeMap<String, String>> {
             for document in fs::read_to_string(&path)?.split("\n---") {
                 if scalar(document, "type") == Some("function") {
                     // A class starts with a tag such as `$x`, which stands for the API.
-                    let class = scalar(document, "class").and_then(|class| class.get(2..)).unwrap_or_default();
+                    let class =
+                        scalar(document, "class").and_then(|class| class.get(2..)).unwrap_or_default();
                     let name = scalar(document, "name").context("a function has a name")?;
                     let since = scalar(document, "version").unwrap_or(FIRST_VERSION);
                     versions.insert(format!("{api}{class}{name}"), since.to_owned());
