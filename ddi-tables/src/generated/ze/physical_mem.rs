@@ -15,6 +15,6 @@ pub(crate) const zePhysicalMemCreate: crate::Function = function("zePhysicalMemC
     field("phPhysicalMemory", 24, Pointer(&Handle(id::ze_physical_mem_handle_t), One), Out, Creates),
 ]));
 pub(crate) const zePhysicalMemDestroy: crate::Function = function("zePhysicalMemDestroy", Enum(id::ze_result_t, 4), layout(16, &[], &[
-    field("hContext", 0, Handle(id::ze_context_handle_t), In, Releases),
+    field("hContext", 0, Handle(id::ze_context_handle_t), In, Uses),
     field("hPhysicalMemory", 8, Handle(id::ze_physical_mem_handle_t), In, Releases),
 ]));

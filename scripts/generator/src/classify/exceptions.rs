@@ -245,6 +245,7 @@ const ROLES: &[(&str, Role)] = &[
     ("zeModuleDynamicLink.phLinkLog", Role::Creates),
     ("zeModuleInspectLinkageExt.phLog", Role::Creates),
     ("zeInitDrivers.phDrivers", Role::Uses),
+    ("zePhysicalMemDestroy.hContext", Role::Uses),
     // The program may hold this graph already: it began the capture into it, or asked the list for it.
     ("zeCommandListEndGraphCaptureExp.phGraph", Role::Uses),
     ("zeCommandListEndGraphCaptureExt.phGraph", Role::Uses),
