@@ -1,0 +1,103 @@
+//! Merges the threads into one sequence. Only threads that are alive at the current time take memory.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use super::cursor::{Cursor, Unpacker};
+use super::{Call, Recording, Thread};
+use crate::{Fact, Ticks};
+
+/// All calls of a recording in the order in which they returned; those that never did come last.
+pub struct Calls<'r> {
+    recording: &'r Recording,
+    unpacker: Unpacker,
+    unopened: &'r [Thread],
+    cursors: Vec<Option<Cursor<'r>>>,
+    vacant: Vec<usize>,
+    /// The time of each cursor's call, its thread's number to break ties, and its index in `cursors`.
+    waiting: BinaryHeap<Reverse<(Ticks, usize, usize)>>,
+    /// The thread's number and the cursor's index of the step last given out.
+    current: Option<(usize, usize)>,
+}
+
+/// One call with the facts learned during it, or facts that were learned outside any call.
+pub struct Step<'a> {
+    /// The thread.
+    pub thread: &'a Thread,
+    /// The call.
+    pub call: Option<&'a Call>,
+    /// The facts.
+    pub facts: &'a [Fact],
+    cursors: &'a [Option<Cursor<'a>>],
+}
+
+impl Step<'_> {
+    /// The start of this call and of each later one that may have started before this one returned.
+    pub fn open_starts(&self) -> impl Iterator<Item = Ticks> {
+        self.cursors.iter().flatten().flat_map(Cursor::starts)
+    }
+}
+
+impl<'r> Calls<'r> {
+    pub(super) fn new(recording: &'r Recording) -> Self {
+        Self {
+            recording,
+            unpacker: Unpacker::new(),
+            unopened: &recording.threads,
+            cursors: Vec::new(),
+            vacant: Vec::new(),
+            waiting: BinaryHeap::new(),
+            current: None,
+        }
+    }
+
+    /// The next step, which lasts until this is called again.
+    #[inline]
+    pub fn step(&mut self) -> Option<Step<'_>> {
+        let mut best = self.current.take().and_then(|(number, index)| self.advance(number, index));
+        loop {
+            if let Some(mut top) = self.waiting.peek_mut()
+                && let Some(best) = &mut best
+                && top.0 < *best
+            {
+                std::mem::swap(&mut top.0, best);
+            }
+            best = best.or_else(|| self.waiting.pop().map(|top| top.0));
+            match self.unopened.first() {
+                Some(thread) if best.is_none_or(|(time, ..)| thread.first_ticks <= time) => self.open_next(),
+                _ => break,
+            }
+        }
+        let (_, number, index) = best?;
+        self.current = Some((number, index));
+        let cursor = self.cursors[index].as_ref()?;
+        Some(Step {
+            thread: cursor.thread,
+            call: cursor.call(),
+            facts: &cursor.facts,
+            cursors: &self.cursors,
+        })
+    }
+
+    #[inline]
+    fn advance(&mut self, number: usize, index: usize) -> Option<(Ticks, usize, usize)> {
+        let time = self.cursors[index].as_mut()?.advance(&mut self.unpacker);
+        if time.is_none() {
+            self.cursors[index] = None;
+            self.vacant.push(index);
+        }
+        Some((time?, number, index))
+    }
+
+    fn open_next(&mut self) {
+        let number = self.recording.threads.len() - self.unopened.len();
+        let cursor = self.unopened.split_off_first().map(|thread| Cursor::new(self.recording, thread));
+        let index = self.vacant.pop().unwrap_or_else(|| {
+            self.cursors.push(None);
+            self.cursors.len() - 1
+        });
+        self.cursors[index] = cursor;
+        let first = self.advance(number, index);
+        self.waiting.extend(first.map(Reverse));
+    }
+}

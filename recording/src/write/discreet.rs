@@ -1,0 +1,59 @@
+//! Doing the layer's own work inside a program that must not notice it.
+
+use std::ffi::c_int;
+
+const PTHREAD_CANCEL_DISABLE: c_int = 1;
+
+unsafe extern "C" {
+    fn pthread_setcancelstate(state: c_int, before: *mut c_int) -> c_int;
+}
+
+/// Runs `work`, which may make system calls and take locks, on a thread of the program. Meanwhile no signal
+/// handler runs and the thread cannot be cancelled; afterwards `errno` is as it was.
+pub fn discreetly<T>(work: impl FnOnce() -> T) -> T {
+    let _restore = Saved::new();
+    work()
+}
+
+/// Starts a thread that takes none of the program's signals.
+pub fn spawn_quiet<T: Send + 'static>(
+    name: &str,
+    work: impl FnOnce() -> T + Send + 'static,
+) -> std::io::Result<std::thread::JoinHandle<T>> {
+    discreetly(|| std::thread::Builder::new().name(name.into()).spawn(work))
+}
+
+struct Saved {
+    errno: c_int,
+    signals: libc::sigset_t,
+    cancel_state: c_int,
+}
+
+impl Saved {
+    fn new() -> Self {
+        // SAFETY: the sets are plain memory that the calls fill, and `errno` is this thread's.
+        unsafe {
+            let mut saved =
+                Self { errno: *libc::__errno_location(), signals: std::mem::zeroed(), cancel_state: 0 };
+            let mut blocked = std::mem::zeroed();
+            libc::sigfillset(&mut blocked);
+            // A driver migrates shared memory in its handler for these, and blocking a fault is fatal.
+            libc::sigdelset(&mut blocked, libc::SIGSEGV);
+            libc::sigdelset(&mut blocked, libc::SIGBUS);
+            libc::pthread_sigmask(libc::SIG_BLOCK, &blocked, &mut saved.signals);
+            pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &mut saved.cancel_state);
+            saved
+        }
+    }
+}
+
+impl Drop for Saved {
+    fn drop(&mut self) {
+        // SAFETY: puts back what `new` saved on this thread.
+        unsafe {
+            pthread_setcancelstate(self.cancel_state, &mut 0);
+            libc::pthread_sigmask(libc::SIG_SETMASK, &self.signals, std::ptr::null_mut());
+            *libc::__errno_location() = self.errno;
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! The file under a recorder: blocks are only ever appended, and never through a descriptor that is not ours.
+
+use std::fs::{File, Metadata};
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::mem::ManuallyDrop;
+use std::ops::Range;
+use std::os::fd::{AsRawFd, FromRawFd};
+use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+
+use zerocopy::IntoBytes;
+
+use super::slot::Slot;
+use crate::Room;
+use crate::block::{BlockHead, FileHead, SLOT_ALIGNMENT, SLOT_BYTES, kind};
+
+/// A program that has closed its standard streams expects its next files to get those numbers.
+const FIRST_PRIVATE_DESCRIPTOR: i32 = 3;
+/// A file is worth writing again without its slots while they are more than one part in so many.
+const COMPACTION_RATIO: u64 = 32;
+
+pub(super) struct BlockFile {
+    path: PathBuf,
+    /// Never closed unchecked: the program may have closed it and been given the number again.
+    file: ManuallyDrop<File>,
+    identity: (u64, u64),
+    len: u64,
+    room: Room,
+    slot_blocks: Vec<Range<u64>>,
+    block: Vec<u8>,
+}
+
+impl BlockFile {
+    /// Creates the file. It fails if the name is taken, by a symbolic link too.
+    pub fn create(path: &Path) -> io::Result<Self> {
+        Self::adopt(path, File::options().read(true).write(true).create_new(true).open(path)?, 0)
+    }
+
+    fn adopt(path: &Path, file: File, len: u64) -> io::Result<Self> {
+        Ok(Self {
+            path: path.to_owned(),
+            identity: identity(&file.metadata()?),
+            file: above_standard_streams(file)?,
+            len,
+            room: Room::default(),
+            slot_blocks: Vec::new(),
+            block: Vec::new(),
+        })
+    }
+
+    /// Writes the file's head, at the start and again when recording stops early.
+    pub fn write_head(&mut self, stop_reason: &str) -> io::Result<()> {
+        let head = FileHead::new(stop_reason);
+        let head_len = size_of::<FileHead>() as u64;
+        self.prepare(head_len.saturating_sub(self.len))?;
+        self.len = self.len.max(head_len);
+        self.file.write_all_at(head.as_bytes(), 0)
+    }
+
+    pub fn append(&mut self, kind: u32, payload: &[u8]) -> io::Result<()> {
+        self.block.clear();
+        self.block.extend(BlockHead::new(kind, payload.len(), crc32fast::hash(payload)).as_bytes());
+        self.block.extend(payload);
+        self.prepare(self.block.len() as u64)?;
+        self.file.write_all_at(&self.block, self.len)?;
+        self.len += self.block.len() as u64;
+        Ok(())
+    }
+
+    pub fn append_slots(
+        &mut self,
+        count: usize,
+    ) -> io::Result<impl DoubleEndedIterator<Item = Slot> + use<>> {
+        let payload_start = self.len + size_of::<BlockHead>() as u64;
+        let first_slot = payload_start.next_multiple_of(SLOT_ALIGNMENT);
+        let block = self.len..first_slot + (count * SLOT_BYTES) as u64;
+        self.prepare(block.end - block.start)?;
+        // With the space reserved, a full disk is an error here and not SIGBUS in the program.
+        // SAFETY: takes only integers.
+        let error = unsafe {
+            libc::posix_fallocate(self.file.as_raw_fd(), block.start as i64, (block.end - block.start) as i64)
+        };
+        if error != 0 {
+            return Err(io::Error::from_raw_os_error(error));
+        }
+        let head = BlockHead::new(kind::SLOTS, (block.end - payload_start) as usize, 0);
+        self.file.write_all_at(head.as_bytes(), block.start)?;
+        self.len = block.end;
+        self.slot_blocks.push(block);
+        // SAFETY: this process made the file, and only the slots' owners write this range.
+        let mapping = unsafe {
+            memmap2::MmapOptions::new().offset(first_slot).len(count * SLOT_BYTES).map_mut(&*self.file)
+        }?;
+        let mapping = Box::leak(Box::new(mapping));
+        Ok(Slot::split(mapping))
+    }
+
+    /// Replaces the file with a copy that lacks the slots, all of which must be free. Says whether it did.
+    pub fn drop_slots(&mut self) -> io::Result<bool> {
+        let slot_bytes: u64 = self.slot_blocks.iter().map(|block| block.end - block.start).sum();
+        if slot_bytes * COMPACTION_RATIO < self.len {
+            return Ok(false);
+        }
+        self.prepare(0)?;
+        let mut copy = tempfile::Builder::new()
+            .permissions(self.file.metadata()?.permissions())
+            .tempfile_in(self.path.parent().unwrap_or(Path::new(".")))?;
+        self.room.claim(copy.as_file(), 0, self.len - slot_bytes)?;
+        let mut start = 0;
+        for skipped in self.slot_blocks.iter().cloned().chain(std::iter::once(self.len..self.len)) {
+            self.file.seek(SeekFrom::Start(start))?;
+            io::copy(&mut (&*self.file).take(skipped.start - start), copy.as_file_mut())?;
+            start = skipped.end;
+        }
+        copy.flush()?;
+        let compact = Self::adopt(&self.path, copy.persist(&self.path)?, self.len - slot_bytes)?;
+        drop(ManuallyDrop::into_inner(std::mem::replace(self, compact).file));
+        Ok(true)
+    }
+
+    /// Checks that the descriptor is still this file, and that the file may grow by `more`.
+    fn prepare(&mut self, more: u64) -> io::Result<()> {
+        let metadata = match self.file.metadata() {
+            Ok(metadata) if identity(&metadata) == self.identity => metadata,
+            _ => self.reopen()?,
+        };
+        if metadata.nlink() == 0 {
+            return Err(io::Error::other("the file was removed"));
+        }
+        self.room.claim(&self.file, self.len, more)
+    }
+
+    fn reopen(&mut self) -> io::Result<Metadata> {
+        let file = File::options().read(true).write(true).custom_flags(libc::O_NOFOLLOW).open(&self.path)?;
+        let metadata = file.metadata()?;
+        if identity(&metadata) != self.identity {
+            return Err(io::Error::other("the file was replaced"));
+        }
+        self.file = above_standard_streams(file)?;
+        Ok(metadata)
+    }
+}
+
+fn identity(metadata: &Metadata) -> (u64, u64) {
+    (metadata.dev(), metadata.ino())
+}
+
+fn above_standard_streams(file: File) -> io::Result<ManuallyDrop<File>> {
+    // SAFETY: takes only integers.
+    match unsafe { libc::fcntl(file.as_raw_fd(), libc::F_DUPFD_CLOEXEC, FIRST_PRIVATE_DESCRIPTOR) } {
+        -1 => Err(io::Error::last_os_error()),
+        // SAFETY: the descriptor is new, so nothing else owns it.
+        descriptor => Ok(ManuallyDrop::new(unsafe { File::from_raw_fd(descriptor) })),
+    }
+}

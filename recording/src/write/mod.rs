@@ -1,0 +1,16 @@
+//! Writing a recording from inside the traced program.
+//!
+//! Each thread's [`Stream`] writes into a slot: a piece of the file, mapped shared, so a record is in the file as
+//! soon as it is written. The [`Recorder`] compresses full slots to the file's tail and hands them out again.
+
+mod clock;
+mod discreet;
+mod file;
+mod recorder;
+mod slot;
+mod stream;
+
+pub use clock::{choose_clock, now, sample_clocks};
+pub use discreet::{discreetly, spawn_quiet};
+pub use recorder::Recorder;
+pub use stream::Stream;
