@@ -1,0 +1,89 @@
+//! A call with its schema, its times on the host's clock and the names of its objects.
+
+use ddi_tables::{Access, Field, Function, Schema};
+use zetrace_recording::read::{Call, Thread};
+use zetrace_recording::{Nanos, Ticks};
+
+use crate::{Objects, Value};
+
+/// One call, ready to be shown.
+#[derive(Clone, Copy)]
+pub struct CallView<'a> {
+    /// How many calls of the process came before it.
+    pub sequence: u64,
+    /// The thread that made it.
+    pub thread: &'a Thread,
+    /// What was called.
+    pub function: &'static Function,
+    /// When the driver was entered.
+    pub start: Nanos,
+    /// When it returned, unless the recording ends first.
+    pub end: Option<Nanos>,
+    /// The objects as they are after the call; those that it used are still known by their names.
+    pub objects: &'a Objects,
+    pub(crate) raw: RawCall<'a>,
+}
+
+impl<'a> CallView<'a> {
+    /// A parameter.
+    pub fn param(&self, name: &str) -> Option<Value<'a>> {
+        self.raw.param(name)
+    }
+
+    /// What it returned, widened with zeros.
+    pub fn result(&self) -> Option<u64> {
+        self.raw.call.returned.map(|returned| returned.value)
+    }
+}
+
+/// A call with its schema alone.
+#[derive(Clone, Copy)]
+pub(crate) struct RawCall<'a> {
+    pub schema: &'static Schema,
+    pub call: &'a Call,
+}
+
+impl<'a> RawCall<'a> {
+    #[inline]
+    pub fn function(self) -> &'static Function {
+        &self.schema.functions[self.call.function.index()]
+    }
+
+    #[inline]
+    pub fn params(self) -> Value<'a> {
+        Value::params(self.schema, self.call)
+    }
+
+    #[inline]
+    pub fn param(self, name: &str) -> Option<Value<'a>> {
+        self.params().field(name)
+    }
+
+    /// A parameter that is an integer, an enum, a handle or an address.
+    #[inline]
+    pub fn word(self, name: &str) -> Option<u64> {
+        self.param(name)?.word()
+    }
+
+    /// What a pointer parameter points to, if that is an integer, an enum, a handle or an address.
+    pub fn output(self, name: &str) -> Option<u64> {
+        self.param(name)?.target()?.word()
+    }
+
+    #[inline]
+    pub fn succeeded(self) -> bool {
+        self.call.returned.is_some_and(|returned| self.function().succeeded(returned.value))
+    }
+
+    /// The end of the call, or its start if it has none.
+    #[inline]
+    pub fn end(self) -> Ticks {
+        self.call.returned.map_or(self.call.start, |returned| returned.end)
+    }
+
+    /// When the handles and addresses in a parameter had their meaning.
+    #[inline]
+    pub fn time_of(self, param: &Field) -> Ticks {
+        if param.access == Access::In { self.call.start } else { self.end() }
+    }
+}

@@ -1,0 +1,157 @@
+//! The allocations that the program made through Level Zero, so that an address can be told as `alloc7+0x40`.
+
+use std::collections::BTreeMap;
+
+use ddi_tables::Schema;
+use zetrace_recording::Ticks;
+use zetrace_recording::read::Step;
+
+use super::ObjectName;
+use super::handles::Handles;
+use super::retired::Retired;
+use crate::call::RawCall;
+
+/// An allocation's number, from 1, in the order in which they were made.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct AllocationId(pub u64);
+
+/// Where an allocation lives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum MemoryKind {
+    /// In host memory that devices can reach.
+    Host,
+    /// On a device.
+    Device,
+    /// It migrates between host and device.
+    Shared,
+    /// Reserved addresses, which physical memory can be mapped to.
+    Virtual,
+    /// In another process.
+    Imported,
+}
+
+/// One allocation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Allocation {
+    /// Its number.
+    pub id: AllocationId,
+    /// Its first address.
+    pub base: u64,
+    /// Its size. That of an imported one is 0 until the program asks for it.
+    pub bytes: u64,
+    /// Where it lives.
+    pub kind: MemoryKind,
+    /// The device that it was made for.
+    pub device: Option<ObjectName>,
+    born: Ticks,
+}
+
+/// What an address points to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pointer {
+    /// Nothing.
+    Null,
+    /// So many bytes into an allocation.
+    Into(Allocation, u64),
+    /// Anything else.
+    Other(u64),
+}
+
+#[derive(Clone, Copy)]
+enum Effect {
+    Allocates(MemoryKind),
+    Frees,
+    TellsRange,
+}
+
+fn effect_of(function: &str) -> Option<Effect> {
+    Some(match function {
+        "zeMemAllocHost" => Effect::Allocates(MemoryKind::Host),
+        "zeMemAllocDevice" => Effect::Allocates(MemoryKind::Device),
+        "zeMemAllocShared" => Effect::Allocates(MemoryKind::Shared),
+        "zeVirtualMemReserve" => Effect::Allocates(MemoryKind::Virtual),
+        "zeMemOpenIpcHandle" | "zexMemOpenIpcHandles" => Effect::Allocates(MemoryKind::Imported),
+        "zeMemFree" | "zeMemFreeExt" | "zeVirtualMemFree" | "zeMemCloseIpcHandle" => Effect::Frees,
+        "zeMemGetAddressRange" => Effect::TellsRange,
+        _ => return None,
+    })
+}
+
+pub(super) struct Allocations {
+    effects: Vec<Option<Effect>>,
+    live: BTreeMap<u64, Allocation>,
+    freed: Retired<Allocation>,
+    count: u64,
+}
+
+impl Allocations {
+    pub fn new(schema: &Schema) -> Self {
+        let effects = schema.functions.iter().map(|function| effect_of(function.name)).collect();
+        Self { effects, live: BTreeMap::new(), freed: Retired::new(), count: 0 }
+    }
+
+    pub fn pointer(&self, address: u64, at: Ticks) -> Pointer {
+        if address == 0 {
+            return Pointer::Null;
+        }
+        let holds =
+            |allocation: &&Allocation| address.wrapping_sub(allocation.base) < allocation.bytes.max(1);
+        let live = self.live.range(..=address).next_back().map(|(_, allocation)| allocation);
+        match live
+            .filter(|live| holds(live) && live.born <= at)
+            .or_else(|| self.freed.alive_at(at).find(holds))
+        {
+            Some(allocation) => Pointer::Into(*allocation, address - allocation.base),
+            None => Pointer::Other(address),
+        }
+    }
+
+    #[inline]
+    pub fn track(&mut self, call: RawCall, step: &Step, handles: &Handles) {
+        if let Some(effect) = self.effects[call.call.function.index()].filter(|_| call.succeeded()) {
+            self.apply(effect, call, step, handles);
+        }
+    }
+
+    fn apply(&mut self, effect: Effect, call: RawCall, step: &Step, handles: &Handles) -> Option<()> {
+        match effect {
+            Effect::Allocates(kind) => {
+                self.count += 1;
+                let allocation = Allocation {
+                    id: AllocationId(self.count),
+                    base: call.output("pptr")?,
+                    bytes: call.word("size").unwrap_or(0),
+                    kind,
+                    device: call.param("hDevice").and_then(|device| handles.name_of(device, call.call.start)),
+                    born: call.end(),
+                };
+                // What was there is being freed by a call that has not returned yet, or went with its context.
+                let last = allocation.base.saturating_add(allocation.bytes.saturating_sub(1));
+                while let Some((&base, old)) = self.live.range(..=last).next_back()
+                    && base.saturating_add(old.bytes.max(1)) > allocation.base
+                {
+                    self.retire(base, call, step);
+                }
+                self.live.insert(allocation.base, allocation);
+            }
+            Effect::Frees => {
+                let base = call.word("ptr")?;
+                if self.live.get(&base)?.born <= call.call.start {
+                    self.retire(base, call, step);
+                }
+            }
+            Effect::TellsRange => {
+                let allocation =
+                    self.live.get_mut(&call.output("pBase")?).filter(|found| found.bytes == 0)?;
+                allocation.bytes = call.output("pSize")?;
+            }
+        }
+        Some(())
+    }
+
+    fn retire(&mut self, base: u64, call: RawCall, step: &Step) {
+        if let Some(allocation) = self.live.remove(&base) {
+            self.freed.push(allocation.born..=call.end(), allocation, step);
+        }
+    }
+}

@@ -1,0 +1,48 @@
+//! Stable names for handles and allocations.
+//!
+//! Calls are tracked in the order in which they returned, so by then another thread may have destroyed what a call
+//! used and been given the same value again. Every lookup therefore says when the value had its meaning.
+
+mod allocations;
+mod handles;
+mod retired;
+
+use ddi_tables::{HandleKind, Schema};
+use zetrace_recording::Ticks;
+use zetrace_recording::read::Step;
+
+use crate::call::RawCall;
+use allocations::Allocations;
+pub use allocations::{Allocation, AllocationId, MemoryKind, Pointer};
+use handles::Handles;
+pub use handles::ObjectName;
+
+/// The objects of a process at one point of its recording.
+pub struct Objects {
+    handles: Handles,
+    allocations: Allocations,
+}
+
+impl Objects {
+    pub(crate) fn new(schema: &'static Schema) -> Self {
+        Self { handles: Handles::new(schema), allocations: Allocations::new(schema) }
+    }
+
+    #[inline]
+    pub(crate) fn track(&mut self, call: RawCall, step: &Step) {
+        self.handles.track(call, step);
+        self.allocations.track(call, step, &self.handles);
+    }
+
+    /// The name that a handle had at a time, if any call has shown it.
+    #[inline]
+    pub fn handle(&self, kind: HandleKind, value: u64, at: Ticks) -> Option<ObjectName> {
+        self.handles.name(kind, value, at)
+    }
+
+    /// What an address meant at a time.
+    #[inline]
+    pub fn pointer(&self, address: u64, at: Ticks) -> Pointer {
+        self.allocations.pointer(address, at)
+    }
+}

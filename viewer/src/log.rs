@@ -1,0 +1,38 @@
+//! `zetrace log`: every call of a recording, on stdout.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use zetrace_timeline::log;
+
+use crate::recordings;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A recording, a folder with one, or a trace with its recording beside it
+    #[arg(value_name = "REC")]
+    recording: PathBuf,
+    /// How to write the calls
+    #[arg(long, value_enum, ignore_case = true, default_value = "text")]
+    format: Format,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    /// One line a call, for people
+    Text,
+    /// One JSON object a line
+    Jsonl,
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    let recording = recordings::open_one(&args.recording)?;
+    let format = match args.format {
+        Format::Text => log::Format::Text,
+        Format::Jsonl => log::Format::JsonLines,
+    };
+    log::write(&recording, format, std::io::stdout().lock()).context("cannot write the log")?;
+    recordings::warn_of_gaps(&args.recording, &recording);
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,52 @@
+//! Finds the recordings that an argument names: a recording, a folder of them, or a trace with its recording beside it.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use zetrace_recording::EXTENSION;
+use zetrace_recording::read::Recording;
+use zetrace_timeline::printable;
+
+/// The recordings that `argument` names, in the order of their names. There is at least one.
+pub fn find(argument: &Path) -> Result<Vec<PathBuf>> {
+    let shown = argument.display();
+    if argument.is_dir() {
+        let entries =
+            argument.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+        let mut paths: Vec<PathBuf> = entries.with_context(|| shown.to_string())?;
+        paths.retain(|path| path.extension().is_some_and(|extension| extension == EXTENSION));
+        paths.sort();
+        ensure!(!paths.is_empty(), "{shown}: the folder has no .{EXTENSION} file");
+        return Ok(paths);
+    }
+    let recording = argument.with_extension(EXTENSION);
+    if zetrace_timeline::trace_beside(&recording) == argument {
+        ensure!(
+            recording.exists(),
+            "{shown}: a trace is read through its recording, and {} is missing",
+            recording.display()
+        );
+        return Ok(vec![recording]);
+    }
+    Ok(vec![argument.to_owned()])
+}
+
+/// Opens the one recording that `argument` names.
+pub fn open_one(argument: &Path) -> Result<Recording> {
+    match &find(argument)?[..] {
+        [path] => Ok(Recording::open(path)?),
+        paths => bail!(
+            "{}: the folder has {} recordings; name one, such as {}",
+            argument.display(),
+            paths.len(),
+            paths[0].display()
+        ),
+    }
+}
+
+/// Says on stderr what a recording lacks. Call it after reading the calls.
+pub fn warn_of_gaps(argument: &Path, recording: &Recording) {
+    for gap in recording.gaps() {
+        eprintln!("zetrace: {}", printable(&format!("{}: {gap}", argument.display())));
+    }
+}
