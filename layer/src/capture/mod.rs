@@ -1,0 +1,102 @@
+//! Copies what a call's pointers lead to into its thread's stream, as the schema describes it.
+//!
+//! Inputs are read before the call and outputs after it, if it succeeded. Nothing is read before
+//! [`crate::readable`] has allowed it; a pointer that fails that check is recorded as an address alone.
+
+mod clean;
+mod walk;
+
+use ddi_tables::{Access, Count, Function, FunctionId, SCHEMA, Type};
+
+use crate::readable::{Trust, read_integer};
+use crate::thread::Thread;
+use walk::{Place, Walk};
+
+/// More parameters than any function has.
+const MAX_PARAMS: usize = 32;
+
+/// What has been captured of one call.
+pub(crate) struct Capture<'a> {
+    function: &'static Function,
+    params: &'a [u8],
+    /// The length of the call's bytes so far.
+    len: usize,
+    /// A bit for each input that is read after the call, when that saves a system call.
+    postponed: u32,
+    /// For each parameter that holds a capacity and then a count, the capacity.
+    capacities: [u32; MAX_PARAMS],
+}
+
+impl<'a> Capture<'a> {
+    #[inline]
+    pub fn new(function: FunctionId, params: &'a [u8]) -> Self {
+        let function = &SCHEMA.functions[function.index()];
+        Self { function, params, len: params.len(), postponed: 0, capacities: [0; MAX_PARAMS] }
+    }
+
+    /// Call it before the driver runs.
+    #[inline]
+    pub fn inputs(&mut self, thread: &mut Thread) {
+        for &index in self.function.params.followed {
+            let field = &self.function.params.fields[usize::from(index)];
+            let address = self.word(index);
+            match (field.access, &field.ty) {
+                _ if address == 0 => continue,
+                (Access::Out, _) => continue,
+                (Access::In, Type::Pointer(..)) if thread.readable.is_cheaper_later(address) => {
+                    self.postponed |= 1 << index;
+                    continue;
+                }
+                (Access::InOut, &Type::Pointer(&Type::Unsigned(bytes), Count::One)) => {
+                    let capacity = thread.readable.integer(address, bytes.into(), Trust::None).unwrap_or(0);
+                    self.capacities[usize::from(index)] = capacity.try_into().unwrap_or(u32::MAX);
+                }
+                _ => {}
+            }
+            self.param(thread, index, Trust::None, field.access == Access::In);
+        }
+    }
+
+    /// Call it when the driver has returned `value`.
+    #[inline]
+    pub fn outputs(&mut self, thread: &mut Thread, value: u64) {
+        let succeeded = self.function.succeeded(value);
+        let trust = if succeeded { Trust::Accepted } else { Trust::None };
+        for &index in self.function.params.followed {
+            let is_output = self.function.params.fields[usize::from(index)].access != Access::In;
+            if succeeded && is_output || self.postponed & (1 << index) != 0 {
+                self.param(thread, index, trust, true);
+            }
+        }
+    }
+
+    /// `filled` says whether the fields that the driver writes have their values.
+    #[inline]
+    fn param(&mut self, thread: &mut Thread, index: u8, trust: Trust, filled: bool) {
+        let layout = &self.function.params;
+        let place = Place { memory: self.params.as_ptr(), position: 0 };
+        // SAFETY: `params` has this layout.
+        unsafe { Walk { call: self, thread, filled }.field(layout, index, place, trust, 0) };
+    }
+
+    /// A parameter that is an integer or a pointer.
+    #[inline]
+    fn word(&self, index: u8) -> usize {
+        let field = &self.function.params.fields[usize::from(index)];
+        // SAFETY: the field is inside `params`.
+        unsafe {
+            read_integer(self.params.as_ptr().add(field.offset as usize), SCHEMA.size_of(&field.ty)) as usize
+        }
+    }
+
+    /// The count that a parameter points to, and no more than the caller had room for.
+    fn count_behind(&self, thread: &mut Thread, index: u8, trust: Trust) -> usize {
+        let field = &self.function.params.fields[usize::from(index)];
+        let Type::Pointer(integer, _) = field.ty else { return 0 };
+        let count = thread.readable.integer(self.word(index), SCHEMA.size_of(integer), trust).unwrap_or(0);
+        match field.access {
+            Access::InOut => count.min(self.capacities[usize::from(index)].into()) as usize,
+            _ => count as usize,
+        }
+    }
+}

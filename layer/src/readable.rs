@@ -1,0 +1,154 @@
+//! Tells whether the program's memory can be read, without a fault and mostly without a system call.
+//!
+//! The live part of the thread's stack always can. For any other page the kernel is asked. Its answer is
+//! remembered, but a page can be unmapped later, so that alone counts only for a pointer that the driver has just
+//! accepted.
+
+use std::ops::Range;
+
+/// No page is smaller, so one readable byte vouches for this much around it.
+pub(crate) const PAGE_BYTES: usize = 4096;
+const REMEMBERED_PAGES: usize = 256;
+
+/// What is known about a pointer.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Trust {
+    /// Nothing: the driver may refuse or ignore it.
+    None,
+    /// It is a parameter of a call that has just succeeded.
+    Accepted,
+}
+
+/// One thread's knowledge of readable memory.
+pub(crate) struct Readable {
+    stack: Range<usize>,
+    pages: [usize; REMEMBERED_PAGES],
+}
+
+impl Readable {
+    /// For the calling thread.
+    pub fn new() -> Self {
+        Self { stack: own_stack(), pages: [usize::MAX; REMEMBERED_PAGES] }
+    }
+
+    /// Whether `len` bytes at `address` can be read now.
+    #[inline(always)]
+    pub fn check(&mut self, address: usize, len: usize, trust: Trust) -> bool {
+        self.is_on_stack(address, len) || self.check_pages(address, len, trust)
+    }
+
+    /// Whether checking this pointer costs a system call now and none once it is [`Trust::Accepted`].
+    #[inline(always)]
+    pub fn is_cheaper_later(&self, address: usize) -> bool {
+        !self.is_on_stack(address, 1) && self.remembers(address / PAGE_BYTES)
+    }
+
+    /// The unsigned integer of `len` bytes at `address`.
+    #[inline]
+    pub fn integer(&mut self, address: usize, len: usize, trust: Trust) -> Option<u64> {
+        // SAFETY: just checked.
+        self.check(address, len, trust).then(|| unsafe { read_integer(address as *const u8, len) })
+    }
+
+    #[inline(always)]
+    fn is_on_stack(&self, address: usize, len: usize) -> bool {
+        let marker = 0_u8;
+        let here = &raw const marker as usize;
+        // On a coroutine's or a signal handler's own stack, `here` is outside the thread's.
+        self.stack.start <= here
+            && here <= address
+            && address < self.stack.end
+            && len <= self.stack.end - address
+    }
+
+    #[inline(always)]
+    fn remembers(&self, page: usize) -> bool {
+        self.pages[page % REMEMBERED_PAGES] == page
+    }
+
+    fn check_pages(&mut self, address: usize, len: usize, trust: Trust) -> bool {
+        let Some(rest) = len.checked_sub(1) else { return true };
+        let Some(last) = address.checked_add(rest) else { return false };
+        (address / PAGE_BYTES..last / PAGE_BYTES + 1).all(|page| {
+            if trust == Trust::Accepted && self.remembers(page) {
+                return true;
+            }
+            let readable = ask_kernel(address.max(page * PAGE_BYTES));
+            self.pages[page % REMEMBERED_PAGES] = if readable { page } else { usize::MAX };
+            readable
+        })
+    }
+}
+
+/// # Safety
+/// `len` bytes at `at` are readable, and `len` is 1, 2, 4 or 8.
+#[inline(always)]
+pub(crate) unsafe fn read_integer(at: *const u8, len: usize) -> u64 {
+    // SAFETY: the caller's promise.
+    unsafe {
+        match len {
+            8 => at.cast::<u64>().read_unaligned(),
+            4 => at.cast::<u32>().read_unaligned().into(),
+            2 => at.cast::<u16>().read_unaligned().into(),
+            _ => at.read().into(),
+        }
+    }
+}
+
+/// Has the kernel read the word around `address`, by a futex operation that moves no waiter. Unlike
+/// `process_vm_readv`, no sandbox forbids it.
+#[cold]
+fn ask_kernel(address: usize) -> bool {
+    let word = address - address % size_of::<u32>();
+    let other = 0_u32;
+    let operation = libc::FUTEX_CMP_REQUEUE | libc::FUTEX_PRIVATE_FLAG;
+    // SAFETY: the kernel checks the address and writes nothing; `errno` is this thread's.
+    unsafe {
+        let errno = libc::__errno_location();
+        let saved = *errno;
+        let result =
+            libc::syscall(libc::SYS_futex, word, operation, 0_usize, 0_usize, &raw const other, 0_usize);
+        let readable = result == 0 || *errno == libc::EAGAIN;
+        *errno = saved;
+        readable
+    }
+}
+
+fn own_stack() -> Range<usize> {
+    // SAFETY: the attributes are filled before they are read, and destroyed after.
+    unsafe {
+        let mut attributes = std::mem::zeroed();
+        if libc::pthread_getattr_np(libc::pthread_self(), &mut attributes) != 0 {
+            return 0..0;
+        }
+        let (mut start, mut size) = (std::ptr::null_mut(), 0);
+        libc::pthread_attr_getstack(&attributes, &mut start, &mut size);
+        libc::pthread_attr_destroy(&mut attributes);
+        start as usize..start as usize + size
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_range_is_readable_only_if_all_its_pages_are() {
+        let (protection, flags) = (libc::PROT_READ, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
+        // SAFETY: maps fresh pages and changes only those.
+        let start = unsafe {
+            let pages = libc::mmap(std::ptr::null_mut(), 2 * PAGE_BYTES, protection, flags, -1, 0);
+            libc::mprotect(pages.add(PAGE_BYTES), PAGE_BYTES, libc::PROT_NONE);
+            pages as usize
+        };
+        let mut readable = Readable::new();
+        assert!(readable.check(start + 1, PAGE_BYTES - 1, Trust::None));
+        assert!(!readable.check(start + 1, PAGE_BYTES, Trust::Accepted));
+        assert!(!readable.check(0x10, 1, Trust::Accepted));
+        assert!(!readable.check(usize::MAX - 1, 8, Trust::Accepted));
+
+        // SAFETY: as above.
+        unsafe { libc::mprotect(start as *mut _, PAGE_BYTES, libc::PROT_NONE) };
+        assert!(!readable.check(start, 1, Trust::None), "an old answer is no proof");
+    }
+}
