@@ -1,0 +1,26 @@
+//! `zetrace demo`: traces the bundled program on the bundled software driver.
+
+use std::os::unix::ffi::OsStrExt;
+use std::process::{Command, ExitCode};
+
+use anyhow::{Result, ensure};
+
+use crate::{payload, run};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    flags: run::Flags,
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    let folder = payload::unpack()?;
+    ensure!(
+        !folder.as_os_str().as_bytes().contains(&b','),
+        "the loader cannot take a driver from {folder:?}, which has a comma; {}",
+        payload::ADVICE
+    );
+    let mut demo = Command::new(folder.join(payload::DEMO));
+    demo.env("ZE_ENABLE_ALT_DRIVERS", folder.join(payload::SOFTWARE_DRIVER));
+    run::trace(demo, &args.flags, &folder)
+}

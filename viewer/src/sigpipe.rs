@@ -1,0 +1,23 @@
+//! Undoes the Rust runtime's choice to ignore `SIGPIPE`, for this command and for the program that it runs.
+
+use std::sync::OnceLock;
+
+use nix::sys::signal::{SigHandler, Signal, signal};
+
+static INHERITED: OnceLock<SigHandler> = OnceLock::new();
+
+#[ctor::ctor]
+fn before_the_runtime() {
+    INHERITED.get_or_init(end_quietly);
+}
+
+/// Makes a closed pipe end the command without a word, as it ends `cat`. Returns the earlier handling.
+pub fn end_quietly() -> SigHandler {
+    // SAFETY: no handler function is involved.
+    unsafe { signal(Signal::SIGPIPE, SigHandler::SigDfl) }.unwrap_or(SigHandler::SigDfl)
+}
+
+/// How the signal was handled when the command started.
+pub fn inherited() -> SigHandler {
+    INHERITED.get().copied().unwrap_or(SigHandler::SigDfl)
+}
