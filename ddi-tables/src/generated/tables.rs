@@ -554,7 +554,7 @@ pub static TABLES: &[Table] = &[
     ] },
     Table { getter: c"zesGetEngineProcAddrTable", slots: &[
         Slot { function: zesEngineGetProperties, since: 0x10000 },
-        Slot { function: zesEngineGetActivity, since: 0x10007 },
+        Slot { function: zesEngineGetActivity, since: 0x10000 },
         Slot { function: zesEngineGetActivityExt, since: 0x10007 },
     ] },
     Table { getter: c"zesGetStandbyProcAddrTable", slots: &[

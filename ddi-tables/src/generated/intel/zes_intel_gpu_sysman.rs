@@ -139,7 +139,7 @@ pub(crate) const zes_intel_freq_throttle_detailed_reason_exp_flag_t: crate::Enum
 pub(crate) const zes_intel_freq_throttle_detailed_reason_exp_t: crate::Struct = structure("zes_intel_freq_throttle_detailed_reason_exp_t", layout(24, &[1], &[
     field("stype", 0, Enum(id::zes_structure_type_t, 4), In, Uses),
     field("pNext", 8, Next(ChainId(2)), In, Uses),
-    field("detailedReasons", 16, Flags(id::zes_intel_freq_throttle_detailed_reason_exp_flag_t, 4), Out, Uses),
+    field("detailedReasons", 16, Flags(id::zes_intel_freq_throttle_detailed_reason_exp_flag_t, 8), Out, Uses),
 ]));
 pub(crate) const zes_intel_ras_error_category_exp_t: crate::Enum = enumeration("zes_intel_ras_error_category_exp_t", &[
     (0xa, "ZES_INTEL_RAS_ERROR_CATEGORY_EXP_PCIE_ERRORS"),

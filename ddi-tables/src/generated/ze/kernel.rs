@@ -47,7 +47,7 @@ pub(crate) const zeKernelGetIndirectAccess: crate::Function = function("zeKernel
 pub(crate) const zeKernelGetSourceAttributes: crate::Function = function("zeKernelGetSourceAttributes", Enum(id::ze_result_t, 4), layout(24, &[1, 2], &[
     field("hKernel", 0, Handle(id::ze_kernel_handle_t), In, Uses),
     field("pSize", 8, Pointer(&Unsigned(4), One), InOut, Uses),
-    field("pString", 16, Pointer(&Pointer(&Char, BehindParam(1)), One), Out, Uses),
+    field("pString", 16, Pointer(&String, One), Out, Uses),
 ]));
 pub(crate) const zeKernelSetCacheConfig: crate::Function = function("zeKernelSetCacheConfig", Enum(id::ze_result_t, 4), layout(12, &[], &[
     field("hKernel", 0, Handle(id::ze_kernel_handle_t), In, Uses),

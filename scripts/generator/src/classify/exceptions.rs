@@ -16,9 +16,7 @@ pub enum Points {
     Counted(&'static str),
     /// As many values as this parameter of the function that takes the struct points to.
     CountedByCall(&'static str, &'static str),
-    /// A pointer to a buffer for text, whose size this sibling points to.
-    TextBuffer(&'static str),
-    /// NUL-terminated text.
+    /// NUL-terminated text; for a `char**`, a pointer to that.
     Text,
     /// A struct with an `stype`.
     Chain,
@@ -55,7 +53,7 @@ pub const EXCEPTIONS: Exceptions =
 /// A `void*` of one of these names is an address wherever it appears.
 pub const ADDRESS_NAMES: [&str; 5] = ["dstptr", "pBuildUserPtr", "pUserData", "ptr", "srcptr"];
 
-use Points::{Chain, Counted, CountedByCall, Nowhere, One, Text, TextBuffer};
+use Points::{Chain, Counted, CountedByCall, Nowhere, One, Text};
 
 const POINTERS: &[(&str, Points)] = &[
     // Device memory, whatever its C type.
@@ -141,7 +139,7 @@ const POINTERS: &[(&str, Points)] = &[
     ("zeDeviceGetRuntimeRequirements.pRequirements", Counted("pSize")),
     ("zeIntelGetDriverVersionString.pDriverVersion", Counted("pVersionSize")),
     ("zeKernelGetName.pName", Counted("pSize")),
-    ("zeKernelGetSourceAttributes.pString", TextBuffer("pSize")),
+    ("zeKernelGetSourceAttributes.pString", Text),
     ("zeModuleBuildLogGetString.pBuildLog", Counted("pSize")),
     ("zesFirmwareGetConsoleLogs.pFirmwareLog", Counted("pSize")),
     ("zesFirmwareGetSecurityVersionExp.pVersion", Text),

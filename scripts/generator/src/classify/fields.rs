@@ -105,7 +105,8 @@ impl<'a> Classifier<'a> {
         Ok(match self.types.kind(name)? {
             Kind::Enum { .. } => {
                 let variant = if name.contains("_flag_") { "Flags" } else { "Enum" };
-                Shape::plain(format!("{variant}(id::{name}, {ENUM_BYTES})"))
+                let (bytes, _) = self.types.size_and_align(declared)?;
+                Shape::plain(format!("{variant}(id::{name}, {bytes})"))
             }
             Kind::Handle => {
                 ensure!(HANDLE_STEMS.iter().any(|entry| entry.0 == name), "list {name} in HANDLE_STEMS");

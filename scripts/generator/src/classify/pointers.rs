@@ -21,9 +21,8 @@ impl<'a> Classifier<'a> {
         {
             (Some(Points::Nowhere), ..) => return Ok(address(site)),
             (Some(Points::Chain), ..) => return Ok(chain(site)),
-            (Some(Points::Text), ..) => return Ok((followed("String"), self.access(site, true))),
-            (Some(Points::TextBuffer(size)), ..) => {
-                let code = format!("Pointer(&Pointer(&Char, {}), One)", count_in(site, size)?);
+            (Some(Points::Text), _, pointers) => {
+                let code = if pointers == 1 { "String" } else { "Pointer(&String, One)" };
                 return Ok((followed(code), self.access(site, true)));
             }
             (Some(Points::One), ..) => None,

@@ -97,7 +97,7 @@ impl<'a> Types<'a> {
         Ok(placed)
     }
 
-    fn size_and_align(&self, name: &str) -> Result<(u32, u32)> {
+    pub fn size_and_align(&self, name: &str) -> Result<(u32, u32)> {
         if let Some((_, size)) = primitive(name) {
             return Ok((size, size));
         }

@@ -12,12 +12,12 @@ use crate::model::Api;
 const FOLDERS: [(&str, &str); 4] = [("core", "ze"), ("tools", "zet"), ("sysman", "zes"), ("runtime", "zer")];
 /// What a function with no `version` has.
 const FIRST_VERSION: &str = "1.0";
-/// Functions for which the specification states no version or too early a one.
-const CORRECTED: &[(&str, &str)] = &[];
+/// Functions whose `version` is that of a later change, not of their slot.
+const CORRECTED: [(&str, &str); 1] = [("zesEngineGetActivity", FIRST_VERSION)];
 
 pub fn fill(spec: &Path, apis: &mut [Api]) -> Result<()> {
     let mut versions = read(spec)?;
-    versions.extend(CORRECTED.iter().map(|&(function, since)| (function.to_owned(), since.to_owned())));
+    versions.extend(CORRECTED.map(|(function, since)| (function.to_owned(), since.to_owned())));
     for slot in apis.iter_mut().flat_map(|api| &mut api.tables).flat_map(|table| &mut table.slots) {
         let since = versions.remove(&slot.function);
         slot.since = since.with_context(|| format!("{} is not in {}", slot.function, spec.display()))?;
