@@ -82,3 +82,9 @@ install_conda() {
             "$(dirname "${BASH_SOURCE[0]}")/install_conda.py" "$PWD/$1" "$2"
     fi
 }
+
+# usage: node_packages PACKAGE...     Installs them into node_modules/.
+node_packages() {
+    require npm npm
+    npm install --prefix "$PWD" --loglevel error --no-audit --no-fund --no-update-notifier "$@"
+}

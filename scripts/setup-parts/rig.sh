@@ -6,8 +6,8 @@ inputs=(tests/rig)
 
 build() {
     require gcc gcc
-    gcc -std=gnu17 -O2 -g -w -fno-strict-aliasing -U_FORTIFY_SOURCE \
-        -shared -fPIC -isystem "$cache/sid/include" \
+    gcc -std=gnu17 -O2 -g -flto -Wall -Wextra -Werror -D_GNU_SOURCE -U_FORTIFY_SOURCE \
+        -fno-strict-aliasing -fvisibility=hidden -shared -fPIC -isystem "$cache/sid/include" \
         "$repository"/tests/rig/fakexe/*.c -o libfakexe.so -ldl -pthread
     "$repository/tests/rig/make-device-files" fs
     cp "$repository/tests/rig/run" "$repository/tests/rig/compile-kernels" .

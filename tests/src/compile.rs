@@ -113,3 +113,11 @@ fn program_source(path: impl AsRef<Path>) -> PathBuf {
 fn stem(source: &Path) -> String {
     source.file_stem().expect("the source has a name").to_string_lossy().into_owned()
 }
+
+#[test]
+fn opencl_c_compiles_to_spirv() {
+    const SPIRV_MAGIC: u32 = 0x0723_0203;
+    let source = Compiled::named("fill.cl");
+    std::fs::write(&source, "kernel void fill(global int *out) { *out = 1; }").unwrap();
+    assert!(std::fs::read(spirv(&source)).unwrap().starts_with(&SPIRV_MAGIC.to_le_bytes()));
+}

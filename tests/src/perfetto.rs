@@ -40,3 +40,43 @@ pub fn assert_imports_whole(trace: &ChromeTrace) {
     assert_eq!(slices[0][0], trace.slices().len(), "slices imported and written in {path}");
     assert_eq!(flows[0][0], trace.flow_count(), "flows imported and written in {path}");
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use serde_json::json;
+
+    /// Judges one thread's slices, each a start and a duration, and one flow between two times.
+    fn judge(slices: [(u32, u32); 2], (from, to): (u32, u32)) {
+        let mut events = Vec::from(slices.map(|(ts, dur)| json!({"ph": "X", "ts": ts, "dur": dur})));
+        events.push(json!({"ph": "s", "ts": from, "id": 1}));
+        events.push(json!({"ph": "f", "ts": to, "id": 1, "bp": "e"}));
+        for event in &mut events {
+            for (key, value) in
+                [("pid", json!(1)), ("tid", json!(1)), ("name", json!("n")), ("cat", json!("c"))]
+            {
+                event[key] = value;
+            }
+        }
+        let file = tempfile::NamedTempFile::new().unwrap();
+        serde_json::to_writer(&file, &json!({"traceEvents": events})).unwrap();
+        assert_imports_whole(&ChromeTrace::read(&file));
+    }
+
+    #[test]
+    fn a_sound_trace_passes() {
+        judge([(0, 10), (20, 10)], (5, 25));
+    }
+
+    #[test]
+    #[should_panic(expected = "slice")]
+    fn a_slice_lost_to_an_overlap_is_noticed() {
+        judge([(0, 10), (5, 10)], (1, 2));
+    }
+
+    #[test]
+    #[should_panic(expected = "flow")]
+    fn a_flow_lost_by_pointing_backwards_is_noticed() {
+        judge([(0, 10), (20, 10)], (25, 5));
+    }
+}

@@ -96,3 +96,9 @@ fn text_of(file: &mut File) -> String {
     file.rewind().and_then(|()| file.read_to_end(&mut bytes)).expect("the output can be read");
     String::from_utf8_lossy(&bytes).into_owned()
 }
+
+#[test]
+#[should_panic(expected = "ran over")]
+fn a_hang_fails_the_test() {
+    Process::start(Command::new("sleep").arg("infinity")).wait(Duration::ZERO);
+}

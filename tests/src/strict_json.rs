@@ -52,3 +52,10 @@ impl<'de> Visitor<'de> for UniqueKeys {
         Ok(self)
     }
 }
+
+#[test]
+fn a_key_repeated_deep_inside_is_refused() {
+    assert!(parse(r#"{"a": [{"a": -1.5, "b": null}]}"#).is_ok());
+    let error = parse(r#"{"a": [{"b": 1, "b": 2}]}"#).unwrap_err();
+    assert!(error.to_string().contains(r#""b" is repeated"#), "{error}");
+}
