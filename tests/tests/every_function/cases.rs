@@ -13,6 +13,15 @@ use crate::values::{ARENA_START, HANDLE_MARK, Picker, shown_integer};
 
 /// The loader implements these itself, so `echo.hpp` calls them by hand.
 pub const STARTERS: [&str; 5] = ["zeInit", "zesInit", "zeInitDrivers", "zeDriverGet", "zesDriverGet"];
+/// The log names the address that these return in `pptr`, as it does a handle.
+const ALLOCATORS: [&str; 6] = [
+    "zeMemAllocDevice",
+    "zeMemAllocHost",
+    "zeMemAllocShared",
+    "zeMemOpenIpcHandle",
+    "zeVirtualMemReserve",
+    "zexMemOpenIpcHandles",
+];
 /// Failures that have no name, for when the named ones run out.
 const UNNAMED_FAILURES: u64 = 0x7e00_0000;
 const FIRST_ERROR: u32 = 0x7000_0000;
@@ -80,6 +89,9 @@ fn case(picker: &mut Picker, function: &Function, index: usize) -> (String, [Val
         outputs += &take(&mut picker.code);
         failed.insert((*name).to_owned(), before);
         succeeded.insert((*name).to_owned(), after);
+    }
+    if ALLOCATORS.contains(&function.name) {
+        succeeded["pptr"] = json!(format!("alloc{HANDLE_MARK}{}", succeeded["pptr"]));
     }
     let [failure, success] = results(picker, &function.returns, index);
     let params: String =

@@ -27,6 +27,8 @@ pub struct Picker {
     /// For each chain, the structs that no call has had yet.
     pub unchained: Vec<VecDeque<(u32, StructId)>>,
     chain_depth: usize,
+    /// How many unions have had a member, so that the members take turns.
+    unions: usize,
     /// False for a struct before the driver has filled it.
     pub filled: bool,
     /// The statements so far.
@@ -48,6 +50,7 @@ impl Picker {
             arena_end: ARENA_START,
             unchained,
             chain_depth: 0,
+            unions: 0,
             filled: true,
             code: String::new(),
         }
@@ -68,7 +71,11 @@ impl Picker {
                     return self.integer(&format!("{place}[0]"), integer, count_at(count));
                 }
                 (Type::Union(union), _) if union.selector.map(usize::from) == Some(index) => {
-                    return self.integer(place, ty, union.members[union.members.len() - 1].0.into());
+                    return self.integer(
+                        place,
+                        ty,
+                        union.members[self.unions % union.members.len()].0.into(),
+                    );
                 }
                 _ => {}
             }
@@ -110,10 +117,14 @@ impl Picker {
             }
             Type::Struct(id) => self.structure(place, id, None),
             Type::Array(element, len) => self.elements(place, element, len.into()),
-            Type::Union(union) => match union.members.last() {
-                Some((_, member)) => self.value(&format!("{place}.{}", member.name), &member.ty),
-                None => self.elements(&format!("&{place}"), &Type::Byte, union.size.into()),
-            },
+            Type::Union(union) if union.members.is_empty() => {
+                self.elements(&format!("&{place}"), &Type::Byte, union.size.into())
+            }
+            Type::Union(union) => {
+                let (_, member) = &union.members[self.unions % union.members.len()];
+                self.unions += 1;
+                json!({member.name: self.value(&format!("{place}.{}", member.name), &member.ty)})
+            }
             Type::Pointer(..) | Type::String => {
                 self.point(place, ty);
                 self.pointee(place, ty)
