@@ -11,6 +11,8 @@ use crate::object::Object;
 const FILE: &CStr = c"libze_trace_layer.so";
 const ENTRY: &CStr = c"zetrace_activate";
 
+type Entry = extern "C" fn(*const c_void, bool);
+
 static ACTIVATE: AtomicPtr<c_void> = AtomicPtr::new(ptr::null_mut());
 static FAILED: AtomicBool = AtomicBool::new(false);
 
@@ -22,14 +24,13 @@ pub fn wanted() -> bool {
 }
 
 /// Starts the layer, and shows it the loader that `in_loader` points into, unless that is null.
-pub fn activate(in_loader: *const c_void) {
+/// `constructed` says that the loader's constructors have run.
+pub fn activate(in_loader: *const c_void, constructed: bool) {
     // SAFETY: `errno` is this thread's own, and the layer defines its entry with this signature.
     unsafe {
         let errno = *libc::__errno_location();
         match entry() {
-            Some(entry) => {
-                core::mem::transmute::<*mut c_void, extern "C" fn(*const c_void)>(entry)(in_loader)
-            }
+            Some(entry) => core::mem::transmute::<*mut c_void, Entry>(entry)(in_loader, constructed),
             None => complain(),
         }
         *libc::__errno_location() = errno;

@@ -29,7 +29,7 @@ const ZE_RESULT_ERROR_UNINITIALIZED: u32 = 0x7800_0001;
 static CONSTRUCTOR: extern "C" fn() = {
     extern "C" fn start() {
         if layer::wanted() {
-            layer::activate(core::ptr::null());
+            layer::activate(core::ptr::null(), false);
         }
     }
     start
@@ -48,7 +48,7 @@ extern "C" fn object_starts(caller: *const c_void) {
     if layer::wanted()
         && Object::containing(caller).is_some_and(|object| object.file().starts_with(LOADER_FILE_PREFIX))
     {
-        layer::activate(caller);
+        layer::activate(caller, false);
     }
 }
 
@@ -71,7 +71,7 @@ extern "C" fn loader_initialises(caller: *const c_void) -> u32 {
         return ZE_RESULT_ERROR_UNINITIALIZED;
     }
     if layer::wanted() {
-        layer::activate(next);
+        layer::activate(next, true);
     }
     // SAFETY: this is the signature of `zeLoaderInit` in every loader.
     unsafe { core::mem::transmute::<*mut c_void, extern "C" fn() -> u32>(next)() }

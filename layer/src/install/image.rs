@@ -83,8 +83,9 @@ impl Image {
         })
     }
 
-    /// Makes the object call `replacement` wherever it calls the imported function `name`.
-    pub fn redirect(&self, name: &CStr, replacement: *const c_void) -> io::Result<()> {
+    /// Makes the object call `replacement` wherever it calls the imported function `name`. Returns
+    /// whether that is a change.
+    pub fn redirect(&self, name: &CStr, replacement: *const c_void) -> io::Result<bool> {
         let missing = || io::Error::other(format!("it does not import {name:?}"));
         let symbols = self.symbols().ok_or_else(missing)?;
         let mut slots = [(DT_RELA, DT_RELASZ), (DT_JMPREL, DT_PLTRELSZ)]
@@ -95,10 +96,10 @@ impl Image {
             .map(|entry| self.base + entry.r_offset as usize)
             .peekable();
         slots.peek().ok_or_else(missing)?;
-        slots.try_for_each(|slot| self.store(slot, replacement.addr()))
+        slots.try_fold(false, |changed, slot| Ok(self.store(slot, replacement.addr())? || changed))
     }
 
-    fn store(&self, slot: usize, value: usize) -> io::Result<()> {
+    fn store(&self, slot: usize, value: usize) -> io::Result<bool> {
         let page_of = |address: usize| address & !(PAGE - 1);
         // The dynamic linker seals only the whole pages of this segment.
         let sealed = self
@@ -112,11 +113,11 @@ impl Image {
         // SAFETY: a relocation names an aligned word of the object.
         let word = unsafe { AtomicUsize::from_ptr(slot as *mut usize) };
         if word.load(Ordering::Relaxed) == value {
-            return Ok(());
+            return Ok(false);
         }
         protect(libc::PROT_READ | libc::PROT_WRITE)?;
         word.store(value, Ordering::Release);
-        protect(libc::PROT_READ)
+        protect(libc::PROT_READ).map(|()| true)
     }
 
     fn spans(&self, kind: u32) -> impl Iterator<Item = Range<usize>> {

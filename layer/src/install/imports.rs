@@ -21,8 +21,8 @@ const ON: &CStr = c"1";
 /// Every loader reads this as it starts to look for drivers.
 const DRIVER_LIST: &CStr = c"ZE_ENABLE_ALT_DRIVERS";
 
-/// Doing it again changes nothing.
-pub fn redirect(loader: &Image) -> io::Result<()> {
+/// Returns whether this is the first time for this loader.
+pub fn redirect(loader: &Image) -> io::Result<bool> {
     if TRACE.load(Relaxed) {
         loader.redirect(c"dlsym", dlsym as *const c_void)?;
         loader.redirect(c"dlopen", dlopen as *const c_void)?;

@@ -150,6 +150,11 @@ impl Component {
     }
 }
 
+/// Whether the loader has chosen its layers already. It lists its own version just before it does.
+pub fn is_initialised(image: &Image) -> bool {
+    image.exports(VERSION_QUERY.as_bytes()).any(|(_, query)| Component::of_loader(query).is_some())
+}
+
 /// A function of `ze`, `zes`, `zet` or `zer`, as opposed to the loader's own plumbing.
 fn is_api_function(name: &str) -> bool {
     !(name.starts_with("zel") || name.starts_with("zeLoader") || name.ends_with(GETTER_SUFFIX))

@@ -23,13 +23,17 @@ use zetrace_settings::report::Step;
 use crate::{report, say, session};
 use image::Image;
 
+const TOO_LATE: &str = "a static loader initialised Level Zero unseen; build the program without -pg, and set \
+                        ZE_ENABLE_LAYERS before it starts";
+
 // A layer that was asked for stays on, so a program may drop the variable to spare its children.
 static TRACE: AtomicBool = AtomicBool::new(false);
 static VALIDATION: AtomicBool = AtomicBool::new(false);
 
 /// The preload's way in. It calls with null before `main`, and with an address in each loader that it sees.
+/// Until a loader is `constructed`, none of its functions may be called.
 #[unsafe(no_mangle)]
-extern "C" fn zetrace_activate(in_loader: *const c_void) {
+extern "C" fn zetrace_activate(in_loader: *const c_void, constructed: bool) {
     static STARTED: Once = Once::new();
     static WARNED: Once = Once::new();
     contain(|| {
@@ -43,14 +47,16 @@ extern "C" fn zetrace_activate(in_loader: *const c_void) {
             });
         }
         // Shells and other bystanders inherit the list too. Only a user of Level Zero warns about it.
-        let Some(loader) = Image::containing(in_loader) else { return };
+        let Some(image) = Image::containing(in_loader) else { return };
         if let Some(problem) = problem {
             WARNED.call_once(|| say::line(format_args!("{problem}")));
         }
         if TRACE.load(Relaxed) || VALIDATION.load(Relaxed) {
-            report::step(Step::LoaderMapped, loader.path());
-            if let Err(error) = imports::redirect(&loader) {
-                give_up(&format!("cannot attach to the loader {:?}: {error}", loader.path()));
+            report::step(Step::LoaderMapped, image.path());
+            match imports::redirect(&image) {
+                Ok(true) if constructed && loader::is_initialised(&image) => give_up(TOO_LATE),
+                Ok(_) => {}
+                Err(error) => give_up(&format!("cannot attach to the loader {:?}: {error}", image.path())),
             }
         }
     });

@@ -40,7 +40,7 @@ pub fn explain(program: &OsStr, records: &[Record]) -> String {
     }
 }
 
-/// What in the program's file keeps the preload out, or keeps it from seeing a loader.
+/// What in the program's file keeps the preload out.
 fn obstacle(program: &OsStr) -> Option<&'static str> {
     let path = which::which(program).ok()?;
     let metadata = path.metadata().ok()?;
@@ -60,11 +60,5 @@ fn obstacle(program: &OsStr) -> Option<&'static str> {
     // The dynamic linker has no interpreter either, and can be run as a program.
     let is_dynamic = defines("_r_debug")
         || elf.elf_program_headers().iter().any(|segment| segment.p_type(elf.endian()) == PT_INTERP);
-    if !is_dynamic {
-        Some("is statically linked, so LD_PRELOAD does not reach it")
-    } else if defines("__gmon_start__") {
-        Some("is built with -pg, which hides a loader that a runtime such as SYCL opens; build it without")
-    } else {
-        None
-    }
+    (!is_dynamic).then_some("is statically linked, so LD_PRELOAD does not reach it")
 }
