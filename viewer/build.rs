@@ -56,7 +56,7 @@ fn main() -> Result<()> {
             let bytes = fs::read(&built).with_context(|| format!("cannot read {built:?}"))?;
             hash.update(&bytes);
             fs::write(out.join(file), bytes)?;
-            watch_sources(&built.with_extension("d"), workspace)?;
+            watch_sources(&built.with_extension("d"), workspace, &target_folder)?;
         }
     }
     println!("cargo::rustc-env=PAYLOAD_HASH={:.HASH_DIGITS$x}", hash.finalize());
@@ -64,12 +64,15 @@ fn main() -> Result<()> {
 }
 
 /// Watches each source that cargo lists for an artifact, and the manifests above it.
-fn watch_sources(list: &Path, workspace: &Path) -> Result<()> {
+fn watch_sources(list: &Path, workspace: &Path, target_folder: &Path) -> Result<()> {
     let rule = fs::read_to_string(list).with_context(|| format!("cannot read {list:?}"))?;
     // In this make syntax, a space within a path follows a backslash.
     for source in rule.replace("\\ ", "\0").split_whitespace().skip(1) {
         let source = workspace.join(source.replace('\0', " "));
-        watch(&source);
+        // What the inner build wrote just now would look like a change.
+        if !source.starts_with(target_folder) {
+            watch(&source);
+        }
         let folders = source.ancestors().take_while(|folder| folder.starts_with(workspace));
         folders.map(|folder| folder.join("Cargo.toml")).filter(|file| file.exists()).for_each(|f| watch(&f));
     }

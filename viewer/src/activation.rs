@@ -22,15 +22,12 @@ pub fn additions(folder: &Path) -> [Addition; 2] {
 }
 
 impl Addition {
-    /// The variable's value in this process, with the item in it.
+    /// The variable's value in this process, with the item first: of two versions, the first one acts.
     pub fn applied(&self) -> OsString {
         let list = std::env::var_os(self.variable).unwrap_or_default();
-        if list.as_bytes().split(|byte| b": ".contains(byte)).any(|item| item == self.item.as_bytes()) {
-            list
-        } else if list.is_empty() {
-            self.item.clone()
-        } else {
-            [self.item.as_os_str(), &list].join(OsStr::new(":"))
-        }
+        let others = list.as_bytes().split(|&byte| byte == b':').map(OsStr::from_bytes);
+        let mut items = vec![self.item.as_os_str()];
+        items.extend(others.filter(|other| !other.is_empty() && *other != self.item));
+        items.join(OsStr::new(":"))
     }
 }

@@ -3,9 +3,9 @@
 use std::os::unix::ffi::OsStrExt;
 use std::process::{Command, ExitCode};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 
-use crate::{payload, run};
+use crate::{TROUBLE, payload, run};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -22,5 +22,11 @@ pub fn run(args: Args) -> Result<ExitCode> {
     );
     let mut demo = Command::new(folder.join(payload::DEMO));
     demo.env("ZE_ENABLE_ALT_DRIVERS", folder.join(payload::SOFTWARE_DRIVER));
-    run::trace(demo, &args.flags, &folder)
+    let (ended, untraced) = run::trace(demo, &args.flags, &folder)?;
+    match (ended.status.code(), untraced) {
+        (Some(0), Some(complaint)) => bail!(complaint),
+        (Some(0) | None, _) => Ok(ended.imitate()),
+        // The program has said what it lacks.
+        (Some(_), _) => Ok(ExitCode::from(TROUBLE)),
+    }
 }

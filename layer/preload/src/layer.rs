@@ -6,6 +6,7 @@ use core::ffi::{CStr, c_char, c_void};
 use core::ptr;
 use core::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
 
+use crate::LOADER_INIT;
 use crate::object::Object;
 
 const FILE: &CStr = c"libze_trace_layer.so";
@@ -14,13 +15,14 @@ const ENTRY: &CStr = c"zetrace_activate";
 type Entry = extern "C" fn(*const c_void, bool);
 
 static ACTIVATE: AtomicPtr<c_void> = AtomicPtr::new(ptr::null_mut());
-static FAILED: AtomicBool = AtomicBool::new(false);
+/// Set when the layer cannot be loaded, or is another copy's business.
+static RETIRED: AtomicBool = AtomicBool::new(false);
 
 /// Whether this process asks for any layer, or did so earlier. The layer reads the list itself.
 pub fn wanted() -> bool {
     // SAFETY: `getenv` returns null or a C string.
     let listed = unsafe { libc::getenv(c"ZE_ENABLE_LAYERS".as_ptr()).as_ref() }.is_some_and(|&c| c != 0);
-    (listed || !ACTIVATE.load(Ordering::Acquire).is_null()) && !FAILED.load(Ordering::Relaxed)
+    (listed || !ACTIVATE.load(Ordering::Acquire).is_null()) && !RETIRED.load(Ordering::Relaxed)
 }
 
 /// Starts the layer, and shows it the loader that `in_loader` points into, unless that is null.
@@ -41,6 +43,10 @@ fn entry() -> Option<*mut c_void> {
     let mut entry = ACTIVATE.load(Ordering::Acquire);
     if entry.is_null() {
         let preload = Object::containing(activate as *const c_void)?;
+        if is_behind_another_copy(&preload) {
+            RETIRED.store(true, Ordering::Relaxed);
+            return None;
+        }
         let mut path = [0_u8; libc::PATH_MAX as usize];
         let wanted = preload.folder().iter().chain(FILE.to_bytes());
         path.iter_mut().zip(wanted).for_each(|(to, from)| *to = *from);
@@ -55,12 +61,19 @@ fn entry() -> Option<*mut c_void> {
     (!entry.is_null()).then_some(entry)
 }
 
+/// After an upgrade, `LD_PRELOAD` may name two versions. Only the first one acts.
+fn is_behind_another_copy(preload: &Object) -> bool {
+    // SAFETY: the name is a C string.
+    let first = Object::containing(unsafe { libc::dlsym(libc::RTLD_DEFAULT, LOADER_INIT.as_ptr()) });
+    first.is_some_and(|first| first.file() == preload.file() && first.folder() != preload.folder())
+}
+
 fn complain() {
     unsafe extern "C" {
         fn dprintf(fd: libc::c_int, format: *const c_char, ...) -> libc::c_int;
     }
     const LINE: &CStr = c"zetrace: not tracing: %s; `zetrace env` unpacks the layer again\n";
-    if !FAILED.swap(true, Ordering::Relaxed) {
+    if !RETIRED.swap(true, Ordering::Relaxed) {
         // SAFETY: the format takes one C string, and `dlerror` returns null or one.
         unsafe {
             let error = libc::dlerror().cast_const();

@@ -41,14 +41,14 @@ static CONSTRUCTOR: extern "C" fn() = {
 #[unsafe(no_mangle)]
 #[unsafe(naked)]
 pub extern "C" fn __gmon_start__() {
-    naked_asm!("mov rdi, [rsp]", "jmp {}", sym object_starts)
+    naked_asm!("mov rdi, [rsp]", "xor esi, esi", "jmp {}", sym show_if_loader)
 }
 
-extern "C" fn object_starts(caller: *const c_void) {
+extern "C" fn show_if_loader(caller: *const c_void, constructed: bool) {
     if layer::wanted()
         && Object::containing(caller).is_some_and(|object| object.file().starts_with(LOADER_FILE_PREFIX))
     {
-        layer::activate(caller, false);
+        layer::activate(caller, constructed);
     }
 }
 
@@ -57,24 +57,22 @@ extern "C" fn object_starts(caller: *const c_void) {
 #[unsafe(no_mangle)]
 #[unsafe(naked)]
 pub extern "C" fn zeLoaderInit() -> u32 {
-    naked_asm!("mov rdi, [rsp]", "jmp {}", sym loader_initialises)
+    // A jump keeps the return address, by which a further copy of this library finds the loader in its turn.
+    naked_asm!("mov rdi, [rsp]", "push rdi", "call {}", "pop rdi", "jmp rax", sym next_loader_init)
 }
 
-extern "C" fn loader_initialises(caller: *const c_void) -> u32 {
+extern "C" fn next_loader_init(caller: *const c_void) -> *const c_void {
+    extern "C" fn no_loader() -> u32 {
+        ZE_RESULT_ERROR_UNINITIALIZED
+    }
+    show_if_loader(caller, true);
     // SAFETY: the name is a C string.
     let mut next = unsafe { libc::dlsym(libc::RTLD_NEXT, LOADER_INIT.as_ptr()) };
     if next.is_null() {
         // A loader opened with `RTLD_LOCAL` is not in the global scope.
         next = Object::containing(caller).map_or(next, |loader| loader.symbol(LOADER_INIT));
     }
-    if next.is_null() {
-        return ZE_RESULT_ERROR_UNINITIALIZED;
-    }
-    if layer::wanted() {
-        layer::activate(next, true);
-    }
-    // SAFETY: this is the signature of `zeLoaderInit` in every loader.
-    unsafe { core::mem::transmute::<*mut c_void, extern "C" fn() -> u32>(next)() }
+    if next.is_null() { no_loader as *const c_void } else { next }
 }
 
 /// AddressSanitizer refuses to start behind any preload unless told so. This tells it even when a script

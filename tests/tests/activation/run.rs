@@ -162,3 +162,13 @@ fn the_demo_is_traced_with_only_a_loader() {
     assert!(outcome.traces()[0].starts_with(outcome.folder().join("out")));
     assert!(!outcome.log().calls_to("zeCommandListAppendLaunchKernel").is_empty());
 }
+
+#[test]
+fn a_demo_without_a_usable_loader_says_so_once() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("libze_loader.so.1"), "").unwrap();
+    let outcome =
+        Run::new(product::zetrace_path()).arg("demo").env("LD_LIBRARY_PATH", folder.path()).finish();
+    assert_eq!((outcome.status.code(), outcome.stderr.lines().count()), (Some(2), 1), "{}", outcome.stderr);
+    assert!(outcome.stderr.contains("libze_loader.so.1"));
+}

@@ -2,11 +2,15 @@
 
 use std::process::Command;
 
-use zetrace_tests::{Device, Loader, Run, cache, process, product};
+use zetrace_tests::{Compiled, Device, Loader, Run, cache, process, product};
 
 use crate::{CLIENT_CALLS, assert_traced_unchanged, client, client_calls, compile, linked};
 
 const KEEP_LIBRARY: &str = "-Wl,--no-as-needed";
+
+fn opener_and_client() -> (Compiled, Compiled) {
+    (compile(&["opener.c"]).program(), compile(&["direct.c"]).link(Loader::V1_8).library())
+}
 
 #[test]
 fn a_linked_loader_is_traced() {
@@ -19,8 +23,7 @@ fn a_linked_loader_is_traced() {
 
 #[test]
 fn a_loader_opened_in_any_scope_is_traced() {
-    let (opener, library) =
-        (compile(&["opener.c"]).program(), compile(&["direct.c"]).link(Loader::V1_8).library());
+    let (opener, library) = opener_and_client();
     for loader in Loader::ON_HOST {
         for scope in ["local", "global", "deepbind"] {
             assert_traced_unchanged(
@@ -32,8 +35,7 @@ fn a_loader_opened_in_any_scope_is_traced() {
 
 #[test]
 fn a_loader_that_is_closed_and_opened_again_stays_traced() {
-    let (opener, library) =
-        (compile(&["opener.c"]).program(), compile(&["direct.c"]).link(Loader::V1_8).library());
+    let (opener, library) = opener_and_client();
     for loader in Loader::ON_HOST {
         for layers in ["trace", "trace,validation"] {
             let run = Run::on_software_driver(&opener, loader).arg(&library).args(["local", "3"]);
@@ -180,4 +182,20 @@ fn an_unknown_layer_gets_one_warning_from_the_process_that_uses_level_zero() {
     let outcome = outcome.succeed();
     assert_eq!(outcome.stderr.matches("unknown layer").count(), 1, "{}", outcome.stderr);
     assert_eq!(client_calls(&outcome), CLIENT_CALLS);
+}
+
+#[test]
+fn of_two_activated_versions_the_first_one_traces() {
+    let (opener, library) = opener_and_client();
+    let older = tempfile::tempdir().unwrap();
+    let activated = Run::new("printenv").arg("LD_PRELOAD").env("XDG_CACHE_HOME", older.path()).activated();
+    let run = Run::on_software_driver(&opener, Loader::NEWEST).arg(&library).args(["local", "1"]);
+    let run = run.env("LD_PRELOAD", activated.succeed().stdout.trim());
+    assert!(run.clone().activated().succeed().files().is_empty());
+    assert_eq!(assert_traced_unchanged(&run).stderr.lines().count(), 1);
+
+    let maps = Run::new("cat").arg("/proc/self/maps").env("LD_PRELOAD", activated.succeed().stdout.trim());
+    let maps = maps.traced().succeed();
+    let layers: Vec<_> = maps.stdout.lines().filter(|line| line.contains("libze_trace_layer")).collect();
+    assert!(!layers.is_empty() && !layers.concat().contains(older.path().to_str().unwrap()), "{layers:?}");
 }

@@ -5,6 +5,7 @@ use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitCode, ExitStatus};
 
 use anyhow::{Context, Result};
+use nix::fcntl::{FcntlArg, OFlag, fcntl};
 use nix::libc;
 use nix::sys::signal::{SigHandler, SigSet, SigmaskHow, Signal, signal};
 use nix::sys::signalfd::{SfdFlags, SignalFd, siginfo};
@@ -20,7 +21,7 @@ const SIGNAL_STATUS_BASE: i32 = 128;
 
 /// A program that has ended.
 pub struct Ended {
-    status: ExitStatus,
+    pub status: ExitStatus,
     signals: SignalFd,
     inherited_mask: SigSet,
 }
@@ -70,7 +71,6 @@ fn is_for_us_alone(received: &siginfo) -> bool {
 impl Ended {
     /// Lets a new signal interrupt us. Those that came while the program ended were meant for it.
     pub fn release_signals(&self) {
-        use nix::fcntl::{FcntlArg, OFlag, fcntl};
         if fcntl(&self.signals, FcntlArg::F_SETFL(OFlag::O_NONBLOCK)).is_ok() {
             while let Ok(Some(_)) = self.signals.read_signal() {}
         }

@@ -19,6 +19,7 @@ use zetrace_settings::report::{self, Record, Step};
 use zetrace_timeline::printable;
 
 use crate::{activation, payload};
+use child::Ended;
 pub use flags::Flags;
 
 #[derive(clap::Args)]
@@ -34,11 +35,16 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let (program, arguments) = args.command.split_first().context("no program to run")?;
     let mut command = Command::new(program);
     command.args(arguments);
-    trace(command, &args.flags, &payload::unpack()?)
+    let (ended, untraced) = trace(command, &args.flags, &payload::unpack()?)?;
+    if let Some(complaint) = untraced {
+        say(format_args!("{complaint}"));
+    }
+    Ok(ended.imitate())
 }
 
-/// Runs `command` under the layer that was unpacked into `folder`.
-pub fn trace(mut command: Command, flags: &Flags, folder: &Path) -> Result<ExitCode> {
+/// Runs `command` under the layer that was unpacked into `folder`. Returns how it ended and, if it left no
+/// recording, a line that says why.
+pub fn trace(mut command: Command, flags: &Flags, folder: &Path) -> Result<(Ended, Option<String>)> {
     // Batch jobs often inherit a TMPDIR that does not exist on their node.
     let mut report = tempfile::Builder::new();
     report.prefix("zetrace-report-");
@@ -61,12 +67,10 @@ pub fn trace(mut command: Command, flags: &Flags, folder: &Path) -> Result<ExitC
     ended.release_signals();
 
     let records = Record::decode_all(&bytes);
-    if records.iter().any(|record| record.step == Step::Recording) {
-        rescue::export_orphans(&records);
-    } else {
-        say(format_args!("nothing was traced: {}", diagnosis::explain(command.get_program(), &records)));
-    }
-    Ok(ended.imitate())
+    rescue::export_orphans(&records);
+    let recorded = records.iter().any(|record| record.step == Step::Recording);
+    let why = || format!("nothing was traced: {}", diagnosis::explain(command.get_program(), &records));
+    Ok((ended, (!recorded).then(why)))
 }
 
 fn layers_with_trace() -> OsString {
