@@ -17,6 +17,15 @@ fn answer(truth: bool) -> Outcome {
     Err(if truth { ZE_RESULT_QUERY_TRUE } else { ZE_RESULT_QUERY_FALSE }.into())
 }
 
+/// The `Exp` queries answer with results of their own.
+fn as_exp(outcome: Outcome) -> Outcome {
+    outcome.map_err(|refusal| match refusal.result {
+        ZE_RESULT_QUERY_TRUE => ZE_RESULT_QUERY_TRUE_EXP.into(),
+        ZE_RESULT_QUERY_FALSE => ZE_RESULT_QUERY_FALSE_EXP.into(),
+        _ => refusal,
+    })
+}
+
 fn capture_of(driver: &Locked, list: Handle<List>) -> Outcome<Handle<Graph>> {
     Ok(driver.objects.get(list)?.capture.ok_or(ZE_RESULT_ERROR_COMMAND_LIST_NOT_CAPTURING)?)
 }
@@ -62,6 +71,10 @@ pub fn is_capturing(driver: &mut Locked, list: Handle<List>) -> Outcome {
     answer(driver.objects.get(list)?.capture.is_some())
 }
 
+pub fn is_capturing_exp(driver: &mut Locked, list: Handle<List>) -> Outcome {
+    as_exp(is_capturing(driver, list))
+}
+
 pub fn of_list(driver: &mut Locked, list: Handle<List>, out: Out<Handle<Graph>>) -> Outcome {
     out.set(capture_of(driver, list)?)
 }
@@ -72,6 +85,10 @@ pub fn primary_list(driver: &mut Locked, graph: Handle<Graph>, out: Out<Handle<L
 
 pub fn is_empty(driver: &mut Locked, graph: Handle<Graph>) -> Outcome {
     answer(driver.objects.get(graph)?.recording.nodes.is_empty())
+}
+
+pub fn is_empty_exp(driver: &mut Locked, graph: Handle<Graph>) -> Outcome {
+    as_exp(is_empty(driver, graph))
 }
 
 pub fn instantiate(
