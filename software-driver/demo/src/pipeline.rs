@@ -1,14 +1,13 @@
 //! `y = a * x + y` in chunks, on immediate lists: one engine uploads, one computes, one downloads.
 
-use std::ptr::null_mut;
-use std::slice;
+use std::{ptr, slice};
 
 use anyhow::{Result, ensure};
 
 use crate::device::{COMPUTE, COPY_ONLY, Context, Device, FOREVER, groups};
 use crate::loader::call;
 
-const MODULE: &str = "_Z4axpyfPKfPf float float* float* does=axpy ns=30000 group_ns=1000";
+const MODULE: &str = "_Z4axpyfPKfPf float float* float* does=axpy ns=50000 group_ns=1500";
 const CHUNKS: usize = 12;
 const CHUNK_VALUES: usize = 64 << 10;
 const CHUNK_BYTES: usize = CHUNK_VALUES * size_of::<f32>();
@@ -35,47 +34,48 @@ pub fn run(context: &Context, device: Device) -> Result<usize> {
     let download = scope.immediate_list(copy_group, 1)?;
     let chunk_of = |index: usize| host.wrapping_byte_add(index * CHUNK_BYTES);
 
-    for index in 0..CHUNKS + SLOTS {
-        if let Some(finished) = index.checked_sub(SLOTS) {
-            call!(loader, zeEventHostSynchronize(events[finished][2], FOREVER))?;
-            // SAFETY: the chunk lies in the allocation, and its download has finished.
-            let values = unsafe { slice::from_raw_parts(chunk_of(finished).cast::<f32>(), CHUNK_VALUES) };
-            let right = inputs(finished).zip(values).all(|(x, &y)| y == A * x + Y);
-            ensure!(right, "axpy gave a wrong result in chunk {finished}");
-        }
-        let Some(&[mut uploaded, mut computed, downloaded]) = events.get(index) else { continue };
+    for (index, &[mut uploaded, mut computed, downloaded]) in events.iter().enumerate() {
         let chunk = chunk_of(index);
         // SAFETY: the chunk lies in the allocation, and no command uses it yet.
         let values = unsafe { slice::from_raw_parts_mut(chunk.cast::<f32>(), CHUNK_VALUES) };
         values.iter_mut().zip(inputs(index)).for_each(|(value, x)| *value = x);
         let [x, y] = [xs, ys].map(|buffers| buffers.wrapping_byte_add(index % SLOTS * CHUNK_BYTES));
-        let (none, no_waits, pattern) = (null_mut(), null_mut(), std::ptr::from_ref(&Y).cast());
+        let (pattern, pattern_bytes) = (ptr::from_ref(&Y).cast(), size_of::<f32>());
+        // The slot is free once the chunk that had it before is back on the host.
+        let mut freed: Vec<_> =
+            index.checked_sub(SLOTS).map(|earlier| events[earlier][2]).into_iter().collect();
+        let (count, freed) = (freed.len() as u32, freed.as_mut_ptr());
+        let (none, grid) = (ptr::null_mut(), &groups(CHUNK_VALUES));
 
-        call!(loader, zeCommandListAppendMemoryCopy(upload, x, chunk, CHUNK_BYTES, uploaded, 0, no_waits))?;
+        call!(loader, zeCommandListAppendMemoryCopy(upload, x, chunk, CHUNK_BYTES, uploaded, count, freed))?;
         call!(
             loader,
             zeCommandListAppendMemoryFill(
                 compute,
                 y,
                 pattern,
-                size_of::<f32>(),
+                pattern_bytes,
                 CHUNK_BYTES,
                 none,
-                0,
-                no_waits
+                count,
+                freed
             )
         )?;
-        call!(loader, zeCommandListAppendBarrier(compute, none, 0, no_waits))?;
+        call!(loader, zeCommandListAppendBarrier(compute, none, 0, ptr::null_mut()))?;
         scope.set_argument(axpy, 1, x)?;
         scope.set_argument(axpy, 2, y)?;
-        call!(
-            loader,
-            zeCommandListAppendLaunchKernel(compute, axpy, &groups(CHUNK_VALUES), computed, 1, &mut uploaded)
-        )?;
+        call!(loader, zeCommandListAppendLaunchKernel(compute, axpy, grid, computed, 1, &mut uploaded))?;
         call!(
             loader,
             zeCommandListAppendMemoryCopy(download, chunk, y, CHUNK_BYTES, downloaded, 1, &mut computed)
         )?;
+    }
+    for (index, &[.., downloaded]) in events.iter().enumerate() {
+        call!(loader, zeEventHostSynchronize(downloaded, FOREVER))?;
+        // SAFETY: the chunk lies in the allocation, and its download has finished.
+        let values = unsafe { slice::from_raw_parts(chunk_of(index).cast::<f32>(), CHUNK_VALUES) };
+        let is_right = inputs(index).zip(values).all(|(x, &y)| y == A * x + Y);
+        ensure!(is_right, "axpy gave a wrong result in chunk {index}");
     }
     scope.destroy_all()?;
     Ok(CHUNKS * CHUNK_VALUES)

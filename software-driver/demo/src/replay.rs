@@ -10,8 +10,8 @@ use crate::device::{COMPUTE, Context, Device, FOREVER, Scope, groups};
 use crate::loader::call;
 
 const MODULE: &str = "
-_ZN6solver5sweepEPj uint* does=increment ns=40000 group_ns=2500 private=64
-_ZN6solver5relaxEPj uint* does=increment ns=20000 group_ns=1000 local=4096
+_ZN6solver5sweepEPj uint* does=increment ns=40000 group_ns=4000 private=64
+_ZN6solver5relaxEPj uint* does=increment ns=20000 group_ns=2000 local=4096
 ";
 const KERNELS: [&CStr; 2] = [c"_ZN6solver5sweepEPj", c"_ZN6solver5relaxEPj"];
 const STEPS: usize = 10;
