@@ -82,6 +82,12 @@ pub extern "C" fn __asan_default_options() -> *const c_char {
     c"verify_asan_link_order=0".as_ptr()
 }
 
+/// ThreadSanitizer sees the layer's copies but not its locks, and would report races that are none.
+#[unsafe(no_mangle)]
+pub extern "C" fn __tsan_default_suppressions() -> *const c_char {
+    c"called_from_lib:libze_trace_layer.so\n".as_ptr()
+}
+
 #[cfg(panic = "abort")]
 #[panic_handler]
 fn panic(_: &core::panic::PanicInfo) -> ! {

@@ -126,6 +126,14 @@ fn an_address_sanitizer_build_is_traced() {
 }
 
 #[test]
+fn a_thread_sanitizer_build_is_traced_with_no_false_report() {
+    let program = linked("in_main.c").arg("-fsanitize=thread").program();
+    // Older ThreadSanitizers cannot start under the address randomisation of newer kernels.
+    let run = Run::on_software_driver("setarch", Loader::NEWEST).arg("-R").arg(&program);
+    assert_eq!(assert_traced_unchanged(&run).stderr.lines().count(), 1);
+}
+
+#[test]
 fn a_gprof_build_is_traced() {
     let program = linked("in_main.c").arg("-pg").arg("-rdynamic").program();
     assert_traced_unchanged(&Run::on_software_driver(&program, Loader::NEWEST));
@@ -168,7 +176,10 @@ fn the_preload_needs_only_libc_and_exports_no_api_name() {
     let exports = process::stdout(Command::new("nm").args(["-D", "--defined-only", "-j", &preload]));
     let mut exports: Vec<_> = exports.lines().collect();
     exports.sort_unstable();
-    assert_eq!(exports, ["__asan_default_options", "__gmon_start__", "zeLoaderInit"]);
+    assert_eq!(
+        exports,
+        ["__asan_default_options", "__gmon_start__", "__tsan_default_suppressions", "zeLoaderInit"]
+    );
     let dynamic = process::stdout(Command::new("readelf").args(["-d", &preload]));
     let mut needed = dynamic.lines().filter(|line| line.contains("NEEDED"));
     assert!(needed.all(|line| line.contains("libc.so") || line.contains("libdl.so")), "{dynamic}");
