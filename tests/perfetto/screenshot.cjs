@@ -13,14 +13,14 @@ const USAGE = `usage: screenshot TRACE OUT.png [OPTION...]
   --nth N         select the Nth such slice instead, counting from 0
   --zoom FACTOR   show a span of so many times the selected slice's duration
   --expand        expand every group of tracks
-  --size WxH      the window's size (default 1600x1000)`;
+  --size WxH      the window's size (default 1600x1200)`;
 
 const OPTIONS = {
   select: { type: "string" },
   nth: { type: "string", default: "0" },
   zoom: { type: "string" },
   expand: { type: "boolean" },
-  size: { type: "string", default: "1600x1000" },
+  size: { type: "string", default: "1600x1200" },
   help: { type: "boolean" },
 };
 
@@ -41,6 +41,7 @@ const OFFLINE_BROWSER_FLAGS = [
 ];
 
 const LOAD_LIMIT_MS = 300_000;
+const TIMELINE_SHARE_OF_HEIGHT = 0.35;
 
 // Serves the UI, and the trace as /trace.
 async function serve(trace) {
@@ -73,7 +74,11 @@ async function openTrace(browser, origin, size) {
     (route) => route.abort(),
   );
   await context.routeWebSocket(/./, (socket) => socket.close());
-  await context.addInitScript(() => window.localStorage.setItem("cookieAck", "true"));
+  await context.addInitScript(() => {
+    window.localStorage.setItem("cookieAck", "true");
+    // `waitForPerfettoIdle` relies on this callback, which a headless browser may never make.
+    window.requestIdleCallback = (callback) => window.setTimeout(callback);
+  });
   const page = await context.newPage();
   await page.goto(`${origin}/#!/?url=${origin}/trace&hideSidebar=true`);
   await page.waitForSelector(".pf-track, .pf-modal-dialog", { timeout: LOAD_LIMIT_MS });
@@ -83,6 +88,22 @@ async function openTrace(browser, origin, size) {
   }
   await page.evaluate(() => window.waitForPerfettoIdle());
   return page;
+}
+
+// The arguments are at the bottom of the details panel, which starts too low to show them.
+async function raiseDetailsPanel(page) {
+  const handle = await page.locator(".pf-split-panel__handle").boundingBox();
+  const middle = handle.x + handle.width / 2;
+  await page.mouse.move(middle, handle.y + handle.height / 2);
+  await page.mouse.down();
+  await page.mouse.move(middle, page.viewportSize().height * TIMELINE_SHARE_OF_HEIGHT);
+  await page.mouse.up();
+  await page.evaluate(async () => {
+    await window.waitForPerfettoIdle();
+    const { selection } = window.app.trace.selection;
+    window.app.trace.scrollTo({ track: { uri: selection.trackUri, expandGroup: true } });
+    await window.waitForPerfettoIdle();
+  });
 }
 
 // Runs in the page.
@@ -126,6 +147,9 @@ async function main() {
   try {
     const page = await openTrace(browser, await serve(trace), options.size);
     await page.evaluate(arrange, { ...options });
+    if (options.select !== undefined) {
+      await raiseDetailsPanel(page);
+    }
     await page.screenshot({ path: picture });
   } finally {
     await browser.close();
