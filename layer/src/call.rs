@@ -6,6 +6,8 @@ use ddi_tables::{FunctionId, SCHEMA};
 use zetrace_recording::write::now;
 
 use crate::capture::Capture;
+use crate::device::{self, Intercepted};
+use crate::passing::Passing;
 use crate::{extension, thread};
 
 /// A call's parameters, laid out as the schema says.
@@ -29,28 +31,95 @@ impl Forward {
     }
 }
 
-/// Whether a function's parameters are all there is to record, and the layer has nothing else to do.
-pub(crate) const fn is_plain(function: FunctionId) -> bool {
-    SCHEMA.functions[function.index()].params.followed.is_empty()
+/// The cheapest way that records all there is of a function.
+#[derive(Clone, Copy)]
+pub(crate) enum Path {
+    /// Its parameters are all there is.
+    Plain,
+    /// Likewise, unless device timing has an interest in its event.
+    EventQuery,
+    Pointers,
+    Device,
 }
 
-/// [`trace`] for a function that [`is_plain`].
+impl Path {
+    pub const fn of(function: FunctionId) -> Self {
+        match (SCHEMA.functions[function.index()].params.followed, device::is_hooked(function)) {
+            ([], true) if device::is_event_query(function) => Self::EventQuery,
+            (_, true) => Self::Device,
+            ([], false) => Self::Plain,
+            (_, false) => Self::Pointers,
+        }
+    }
+}
+
+/// [`trace`] for a function that has no pointer to follow.
 ///
 /// # Safety
 /// `params` and `forward` are those of `function`.
 #[inline(never)]
-pub(crate) unsafe fn trace_plain<const SIZE: usize>(
+pub(crate) unsafe fn trace_plain<const SIZE: usize, const EVENT_QUERY: bool>(
     function: FunctionId,
     params: &Params<SIZE>,
     forward: Forward,
 ) -> u64 {
+    let concerns_device = || {
+        EVENT_QUERY
+            && params.0.first_chunk().is_some_and(|event| device::concerns(usize::from_ne_bytes(*event)))
+    };
+    if concerns_device() {
+        // SAFETY: the caller's promise.
+        return unsafe { trace_with_device(function, &params.0, forward) };
+    }
     let thread = thread::current();
     let entered = thread.with(|thread| thread.stream.enter(function, &params.0));
     // SAFETY: the caller's promise.
     let value = unsafe { forward.call(&params.0) };
     if entered.is_some() {
+        // The command that it waited for may have been appended meanwhile.
+        if concerns_device() {
+            collect_late(function, &params.0, forward, value);
+        }
         let end = now();
         thread.with(|thread| thread.stream.leave(end, value));
+    }
+    value
+}
+
+#[cold]
+fn collect_late(function: FunctionId, params: &[u8], forward: Forward, value: u64) {
+    thread::current()
+        .with(|thread| Intercepted::new(Passing::new(function, params), forward).after(thread, value));
+}
+
+/// [`trace`] for a function that concerns device timing. The recording has the program's own arguments.
+///
+/// # Safety
+/// `params` and `forward` are those of `function`.
+#[inline(never)]
+pub(crate) unsafe fn trace_with_device(function: FunctionId, params: &[u8], forward: Forward) -> u64 {
+    if !device::is_on() {
+        // SAFETY: the caller's promise.
+        return unsafe { trace(function, params, forward) };
+    }
+    let thread = thread::current();
+    let mut capture = Capture::new(function, params);
+    let mut call = Intercepted::new(Passing::new(function, params), forward);
+    let entered = thread.with(|thread| {
+        call.before(thread);
+        capture.inputs(thread);
+        thread.stream.enter(function, params);
+    });
+    // SAFETY: the caller's promise.
+    let value = unsafe { call.forward() };
+    if entered.is_some() {
+        let returned = now();
+        thread.with(|thread| {
+            // A call's end is also the time by which the commands in its facts had finished.
+            let end = if call.after(thread, value) { now() } else { returned };
+            capture.outputs(thread, value);
+            thread.stream.leave(end, value);
+        });
     }
     value
 }

@@ -1,6 +1,6 @@
 //! The end of the process: finish the recording, write the trace beside it, and name it in one line.
 
-use std::ffi::c_void;
+use std::ffi::{c_int, c_void};
 use std::path::Path;
 
 use zetrace_recording::Note;
@@ -12,6 +12,21 @@ use crate::{say, session, thread};
 
 /// More calls than this take seconds and gigabytes to export, which the job may not have.
 const MAX_CALLS_TO_EXPORT: u64 = 5_000_000;
+
+unsafe extern "C" {
+    fn __cxa_atexit(
+        handler: extern "C" fn(*mut c_void),
+        argument: *mut c_void,
+        library: *mut c_void,
+    ) -> c_int;
+}
+
+/// Has `handler` run at exit, before all that is registered already. Unlike one from `atexit`, it is not run early
+/// with the layer's own destructors.
+pub(crate) fn register(handler: extern "C" fn(*mut c_void)) {
+    // SAFETY: the layer is never unloaded.
+    unsafe { __cxa_atexit(handler, std::ptr::null_mut(), std::ptr::null_mut()) };
+}
 
 pub(crate) extern "C" fn on_exit(_: *mut c_void) {
     _ = std::panic::catch_unwind(|| {
@@ -34,6 +49,7 @@ fn finish(output: &Output) {
     if calls > 0 {
         output.recorder.note(&Note::Interrupting { calls });
     }
+    output.recorder.note(&Note::AddedCalls(crate::driver::added_calls()));
     output.recorder.finish();
     let path = &output.path;
     match session::start().settings.export {

@@ -1,15 +1,18 @@
 //! The layer: it sits in the loader's tables, forwards every call and records it.
 //!
 //! A call goes from a generated shim through [`call`], which has [`capture`] copy its arguments into the stream
-//! of its [`thread`]. [`session`] owns the recording, and [`exit`] finishes it.
+//! of its [`thread`]. [`session`] owns the recording, and [`exit`] finishes it. [`device`] times commands.
 
 mod call;
 mod capture;
+mod device;
+mod driver;
 mod exit;
 mod extension;
 mod generated;
 mod install;
 mod output;
+mod passing;
 mod readable;
 mod report;
 mod say;

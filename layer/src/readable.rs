@@ -6,6 +6,8 @@
 
 use std::ops::Range;
 
+use zetrace_recording::write::KeptErrno;
+
 /// No page is smaller, so one readable byte vouches for this much around it.
 pub(crate) const PAGE_BYTES: usize = 4096;
 const REMEMBERED_PAGES: usize = 256;
@@ -48,6 +50,13 @@ impl Readable {
     pub fn integer(&mut self, address: usize, len: usize, trust: Trust) -> Option<u64> {
         // SAFETY: just checked.
         self.check(address, len, trust).then(|| unsafe { read_integer(address as *const u8, len) })
+    }
+
+    /// The value at `address`, of a type for which any bits are valid.
+    pub fn value<T: Copy>(&mut self, address: usize) -> Option<T> {
+        // SAFETY: just checked.
+        (address != 0 && self.check(address, size_of::<T>(), Trust::None))
+            .then(|| unsafe { (address as *const T).read_unaligned() })
     }
 
     #[inline(always)]
@@ -102,16 +111,12 @@ fn ask_kernel(address: usize) -> bool {
     let word = address - address % size_of::<u32>();
     let other = 0_u32;
     let operation = libc::FUTEX_CMP_REQUEUE | libc::FUTEX_PRIVATE_FLAG;
-    // SAFETY: the kernel checks the address and writes nothing; `errno` is this thread's.
-    unsafe {
-        let errno = libc::__errno_location();
-        let saved = *errno;
-        let result =
-            libc::syscall(libc::SYS_futex, word, operation, 0_usize, 0_usize, &raw const other, 0_usize);
-        let readable = result == 0 || *errno == libc::EAGAIN;
-        *errno = saved;
-        readable
-    }
+    let _errno = KeptErrno::keep();
+    // SAFETY: the kernel checks the address and writes nothing.
+    let result = unsafe {
+        libc::syscall(libc::SYS_futex, word, operation, 0_usize, 0_usize, &raw const other, 0_usize)
+    };
+    result == 0 || std::io::Error::last_os_error().raw_os_error() == Some(libc::EAGAIN)
 }
 
 fn own_stack() -> Range<usize> {

@@ -1,6 +1,5 @@
 //! The layer's state for one process. The recording is created at the first call, and anew in a forked child.
 
-use std::ffi::{c_int, c_void};
 use std::path::PathBuf;
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicPtr, Ordering};
@@ -33,14 +32,6 @@ struct Session {
 static START: OnceLock<Start> = OnceLock::new();
 static SESSION: AtomicPtr<Session> = AtomicPtr::new(null_mut());
 
-unsafe extern "C" {
-    fn __cxa_atexit(
-        handler: extern "C" fn(*mut c_void),
-        argument: *mut c_void,
-        library: *mut c_void,
-    ) -> c_int;
-}
-
 /// Prepares for tracing, once. Call it before `main`: an exit handler that is registered then runs after all
 /// destructors, which may still call Level Zero.
 pub(crate) fn start() -> &'static Start {
@@ -51,11 +42,10 @@ pub(crate) fn start() -> &'static Start {
         let origin = sample_clocks();
         let since_1970 = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
         SESSION.store(Box::into_raw(Box::default()), Ordering::Release);
-        // SAFETY: the layer is never unloaded. Tied to no library, the exit handler is not run with ours.
-        unsafe {
-            __cxa_atexit(crate::exit::on_exit, null_mut(), null_mut());
-            libc::pthread_atfork(None, None, Some(on_fork_in_child));
-        }
+        crate::device::reset(settings.device);
+        crate::exit::register(crate::exit::on_exit);
+        // SAFETY: the layer is never unloaded.
+        unsafe { libc::pthread_atfork(None, None, Some(on_fork_in_child)) };
         let folder = std::env::current_dir().unwrap_or_default();
         Start { settings, problems, folder, origin, origin_unix_ns: since_1970.as_nanos() as u64 }
     })
@@ -102,6 +92,8 @@ pub(crate) fn note(note: Note) {
 
 extern "C" fn on_fork_in_child() {
     crate::thread::forget_after_fork();
+    crate::device::reset(crate::device::is_on());
+    crate::driver::added_calls();
     let notes = session().notes.try_lock().map(|notes| notes.0.clone()).unwrap_or_default();
     let child = Session { output: OnceLock::new(), notes: Mutex::new((notes, false)) };
     SESSION.store(Box::into_raw(Box::new(child)), Ordering::Release);

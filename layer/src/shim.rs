@@ -23,6 +23,21 @@ pub(crate) struct Shims(pub [*const c_void; ROUTES]);
 // SAFETY: they are addresses of functions.
 unsafe impl Sync for Shims {}
 
+/// What each function's slot in the loader's tables held last.
+static IN_TABLE: [AtomicPtr<c_void>; FUNCTION_COUNT] = [const { AtomicPtr::new(null_mut()) }; FUNCTION_COUNT];
+
+/// [`wrap`] for a slot of the loader's tables, through which the layer also makes its own calls.
+pub(crate) fn wrap_slot(function: FunctionId, next: *const c_void) -> *const c_void {
+    IN_TABLE[function.index()].store(next.cast_mut(), Ordering::Release);
+    wrap(function, next)
+}
+
+/// The function below the layer in the loader's tables, or null.
+#[inline]
+pub(crate) fn in_table(function: FunctionId) -> *const c_void {
+    IN_TABLE[function.index()].load(Ordering::Acquire)
+}
+
 /// The shim that records a call of `function` and forwards it to `next`. A shim of ours stays as it is.
 pub(crate) fn wrap(function: FunctionId, next: *const c_void) -> *const c_void {
     let shims = &SHIMS[function.index()].0;
@@ -99,7 +114,7 @@ macro_rules! shim {
             use std::ffi::c_void;
 
             use ddi_tables::{SCHEMA, ids::$name as ID};
-            use $crate::call::{Forward, Params};
+            use $crate::call::{Forward, Params, Path};
             use $crate::shim::{Shims, Word};
 
             use super::*;
@@ -124,10 +139,11 @@ macro_rules! shim {
                 let forward = Forward { next: $crate::shim::next(ID, ROUTE), invoke };
                 // SAFETY: the parameters are this function's, and so is `forward`.
                 Word::from_word(unsafe {
-                    if const { $crate::call::is_plain(ID) } {
-                        $crate::call::trace_plain(ID, &params, forward)
-                    } else {
-                        $crate::call::trace(ID, &params.0, forward)
+                    match const { Path::of(ID) } {
+                        Path::Plain => $crate::call::trace_plain::<SIZE, false>(ID, &params, forward),
+                        Path::EventQuery => $crate::call::trace_plain::<SIZE, true>(ID, &params, forward),
+                        Path::Pointers => $crate::call::trace(ID, &params.0, forward),
+                        Path::Device => $crate::call::trace_with_device(ID, &params.0, forward),
                     }
                 })
             }

@@ -19,6 +19,8 @@ pub(crate) struct Thread {
     pub readable: Readable,
     /// Where structs are put together before they are recorded.
     pub scratch: Vec<u8>,
+    /// Where arrays of handles are looked at.
+    pub handles: Vec<usize>,
 }
 
 /// The thread has made no call yet.
@@ -81,7 +83,12 @@ fn prepare(state: *mut Thread) -> *mut Thread {
 fn create() -> Option<*mut Thread> {
     static KEY: OnceLock<Option<libc::pthread_key_t>> = OnceLock::new();
     let stream = Stream::new(crate::session::output()?.recorder);
-    let thread = Box::into_raw(Box::new(Thread { stream, readable: Readable::new(), scratch: Vec::new() }));
+    let thread = Box::into_raw(Box::new(Thread {
+        stream,
+        readable: Readable::new(),
+        scratch: Vec::new(),
+        handles: Vec::new(),
+    }));
     // Without a key the slot is never handed in, and its records stay readable where they are.
     // SAFETY: the key is written before it is used, and its value only has to be other than null.
     unsafe {
@@ -99,15 +106,19 @@ extern "C" fn on_thread_end(_: *mut c_void) {
     discreetly(|| _ = catch_unwind(hand_in));
 }
 
-/// Ends the calling thread's stream; a later call starts another. Fails inside the layer.
-pub(crate) fn hand_in() -> bool {
+/// Whether the calling thread is in a signal handler that has interrupted the layer.
+pub(crate) fn is_in_layer() -> bool {
+    STATE.get() == BUSY
+}
+
+/// Ends the calling thread's stream; a later call starts another.
+pub(crate) fn hand_in() {
     let thread = STATE.get();
     if thread > OFF {
         STATE.set(UNSET);
         // SAFETY: the pointer is from `create`, and was in no use.
         drop(unsafe { Box::from_raw(thread) });
     }
-    thread != BUSY
 }
 
 /// In the child of a `fork`: the stream is the parent's, and must not be touched again.

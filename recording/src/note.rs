@@ -1,8 +1,10 @@
 //! What a recording says about its process as a whole. A reader has all of it before the first call.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
-use crate::{ClockSample, Ticks};
+use crate::{ClockSample, Nanos, Ticks};
 
 /// The traced process.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -59,6 +61,44 @@ pub enum Note {
         /// When it ended.
         to: Ticks,
     },
+    /// A device that the program has made a queue or a list for.
+    Device(DeviceInfo),
+    /// Ties a device's clock to the host's.
+    DeviceClock(DeviceSample),
+    /// How often the layer called each function of the driver itself.
+    AddedCalls(BTreeMap<String, u64>),
     /// The process reached the end of `exit`.
     Exit,
+}
+
+/// What a device says about itself.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct DeviceInfo {
+    /// The value of its handle.
+    pub handle: u64,
+    /// Its product name.
+    pub name: String,
+    /// Its number within its parent, if it is a tile.
+    pub tile: Option<u32>,
+    /// Its clock's nominal ticks a second; 0 if it gives none.
+    pub hertz: u64,
+    /// The valid bits of its clock.
+    pub clock_bits: u32,
+    /// The valid bits of a command's timestamps.
+    pub command_bits: u32,
+    /// The `ze_command_queue_group_property_flags_t` of each queue group.
+    pub groups: Vec<u32>,
+}
+
+/// One instant on a device's clock and on the host's.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct DeviceSample {
+    /// The value of the device's handle.
+    pub device: u64,
+    /// The device's clock.
+    pub ticks: u64,
+    /// The host's.
+    pub nanos: Nanos,
+    /// How far apart the two readings may be, beyond what the driver hides.
+    pub error_ns: u64,
 }

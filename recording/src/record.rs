@@ -9,9 +9,10 @@
 //! | `POINTEE_MORE`     | length          | unused: u32, bytes                    |
 //! | `POINTEE_CUT`      |                 |                                       |
 //! | `FACT`             | length          | a `Fact`, as postcard                 |
+//! | `MARK`             | ticks passed    |                                       |
 //! | `ENTER` + function | ticks passed    | the parameters                        |
 //!
-//! Pointees belong to the next `ENTER` or return in their stream, and facts to the next return. A call's bytes are
+//! Pointees belong to the next `ENTER` or return in their stream, facts to the next return or mark. A call's bytes are
 //! its parameters followed by each of its pointees, padded; a position is an offset in those bytes.
 
 pub(crate) const WORD: usize = size_of::<u32>();
@@ -26,6 +27,7 @@ pub(crate) const POINTEE: u32 = 4;
 pub(crate) const POINTEE_MORE: u32 = 5;
 pub(crate) const POINTEE_CUT: u32 = 6;
 pub(crate) const FACT: u32 = 7;
+pub(crate) const MARK: u32 = 8;
 
 pub(crate) const ENTER: u32 = 16;
 

@@ -4,7 +4,7 @@ use ddi_tables::{Access, Field, Function, Schema};
 use zetrace_recording::read::{Call, Thread};
 use zetrace_recording::{Nanos, Ticks};
 
-use crate::{Objects, Value};
+use crate::{ObjectName, Objects, Value};
 
 /// One call, ready to be shown.
 #[derive(Clone, Copy)]
@@ -28,6 +28,29 @@ impl<'a> CallView<'a> {
     /// A parameter.
     pub fn param(&self, name: &str) -> Option<Value<'a>> {
         self.raw.param(name)
+    }
+
+    /// The object in the first parameter, which the call is about.
+    #[inline]
+    pub fn subject(&self) -> Option<ObjectName> {
+        self.objects.name_of(self.raw.params().members().next()?, self.raw.call.start)
+    }
+
+    /// The object in a parameter.
+    #[inline]
+    pub fn object(&self, name: &str) -> Option<ObjectName> {
+        self.objects.name_of(self.param(name)?, self.raw.call.start)
+    }
+
+    /// The object in an input that is a handle, or those in one that is an array of handles.
+    pub fn objects_in(&self, value: Value<'a>) -> impl Iterator<Item = ObjectName> + use<'a> {
+        let (objects, at) = (self.objects, self.raw.call.start);
+        std::iter::once(value).chain(value.elements()).filter_map(move |handle| objects.name_of(handle, at))
+    }
+
+    /// The object that the call returned through a parameter.
+    pub fn created(&self, name: &str) -> Option<ObjectName> {
+        self.objects.name_of(self.param(name)?.target()?, self.raw.end())
     }
 
     /// What it returned, widened with zeros.

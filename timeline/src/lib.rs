@@ -6,7 +6,9 @@
 
 mod call;
 pub mod chrome;
+pub mod device;
 mod export;
+pub mod kernels;
 pub mod log;
 mod objects;
 pub mod show;

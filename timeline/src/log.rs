@@ -1,10 +1,11 @@
-//! The call log: one line for each call, in the order in which they returned.
+//! The call log: one line for each call as it returned, and one for each command as its time became known.
 
 use std::io::{self, Write};
 
 use zetrace_recording::Nanos;
 use zetrace_recording::read::Recording;
 
+use crate::device::Command;
 use crate::show::{Group, Json, Scalar, Text, Visitor, push_decimal, push_integer};
 use crate::spool::Spool;
 use crate::{CallView, Event, replay};
@@ -26,8 +27,11 @@ pub fn write(recording: &Recording, format: Format, sink: impl Write) -> io::Res
     let mut spool = Spool::new(sink);
     replay(recording, |event| {
         match (event, format) {
-            (Event::Call(call), Format::Text) => text_call(&mut spool.buffer, &call, origin),
-            (Event::Call(call), Format::JsonLines) => json_call(&mut spool.buffer, &call, origin),
+            (Event::Call(call), Format::Text) => text_call(&mut spool.buffer, call, origin),
+            (Event::Call(call), Format::JsonLines) => json_call(&mut spool.buffer, call, origin),
+            (Event::Command(command), Format::Text) => text_command(&mut spool.buffer, command, origin),
+            (Event::Command(command), Format::JsonLines) => json_command(&mut spool.buffer, command, origin),
+            _ => return Ok(()),
         }
         spool.buffer.push(b'\n');
         spool.spill_if_full()
@@ -47,11 +51,60 @@ fn text_call(out: &mut Vec<u8>, call: &CallView, origin: Nanos) {
     call.show_params(&mut Text::new(out));
     out.extend_from_slice(b") = ");
     call.shown_result().spell(out);
-    if let Some(end) = call.end {
-        out.extend_from_slice(b" <");
-        push_integer(out, end.0 - call.start.0);
-        out.extend_from_slice(b" ns>");
+    call.end.inspect(|end| push_duration(out, end.0 - call.start.0));
+}
+
+/// `0.012349000 [device1 compute 0.0] kernel "axpy"(group_count=[4, 1, 1], ...) <2400 ns>`
+fn text_command(out: &mut Vec<u8>, command: &Command, origin: Nanos) {
+    push_decimal(
+        out,
+        command.span.unwrap_or(command.submitted).start.0.saturating_sub(origin.0),
+        NANOS_PER_SECOND,
+    );
+    // Writing to a vector cannot fail.
+    _ = match command.engine {
+        Some(engine) => write!(out, " [{} {engine}] ", engine.device),
+        None => write!(out, " [device] "),
+    };
+    _ = write!(out, "{} {:?}(", command.work.category(), command.work.name());
+    command.show(&mut Text::new(out));
+    out.push(b')');
+    match command.span {
+        Ok(span) => push_duration(out, span.end.0 - span.start.0),
+        Err(reason) => _ = write!(out, " <untimed: {reason}>"),
     }
+}
+
+fn push_duration(out: &mut Vec<u8>, nanos: u64) {
+    out.extend_from_slice(b" <");
+    push_integer(out, nanos);
+    out.extend_from_slice(b" ns>");
+}
+
+fn json_command(out: &mut Vec<u8>, command: &Command, origin: Nanos) {
+    let since_origin = |time: Nanos| Scalar::Unsigned(time.0.saturating_sub(origin.0));
+    let mut json = Json::new(out);
+    json.open(Group::Struct);
+    json.entry("command", Scalar::text(&command.work.name()));
+    json.entry("category", Scalar::Name(command.work.category()));
+    json.entry("execution", Scalar::Unsigned(command.execution.0));
+    if let Some(engine) = command.engine {
+        json.entry("device", Scalar::Object(engine.device));
+        json.entry("engine", Scalar::Name(&engine.to_string()));
+    }
+    json.entry("submit_ns", since_origin(command.submitted.start));
+    match command.span {
+        Ok(span) => {
+            json.entry("start_ns", since_origin(span.start));
+            json.entry("end_ns", since_origin(span.end));
+        }
+        Err(reason) => json.entry("untimed", Scalar::text(&reason.to_string())),
+    }
+    json.key("args");
+    json.open(Group::Struct);
+    command.show(&mut json);
+    json.close(Group::Struct);
+    json.close(Group::Struct);
 }
 
 fn json_call(out: &mut Vec<u8>, call: &CallView, origin: Nanos) {

@@ -63,6 +63,12 @@ impl<'a> Value<'a> {
         Some(owner.member(layout.field(name)?))
     }
 
+    /// The fields of a struct.
+    pub fn members(self) -> impl Iterator<Item = Self> + use<'a> {
+        let fields = if let Shape::Fields(_, layout) = self.shape() { layout.fields } else { &[] };
+        fields.iter().map(move |field| self.member(field))
+    }
+
     /// The value's own bytes.
     #[inline]
     pub fn bytes(self) -> Option<&'a [u8]> {

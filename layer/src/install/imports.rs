@@ -1,4 +1,4 @@
-//! What a loader calls in place of `getenv`, `dlopen` and `dlsym`. Each answers the loader's questions about
+//! What a loader calls in place of `getenv` and the `dl` functions. Each answers the loader's questions about
 //! its validation layer, and forwards all others unchanged. No other object of the process is affected.
 
 use std::arch::naked_asm;
@@ -25,6 +25,7 @@ const DRIVER_LIST: &CStr = c"ZE_ENABLE_ALT_DRIVERS";
 pub fn redirect(loader: &Image) -> io::Result<bool> {
     if TRACE.load(Relaxed) {
         loader.redirect(c"dlsym", dlsym as *const c_void)?;
+        loader.redirect(c"dlclose", dlclose as *const c_void)?;
         loader.redirect(c"dlopen", dlopen as *const c_void)?;
     }
     // Last, so that after a failure the loader does not switch on a layer that nobody asked for.
@@ -114,6 +115,23 @@ fn open(name: &CStr, flags: c_int) -> Option<usize> {
     // SAFETY: the name is a C string.
     let handle = unsafe { libc::dlopen(name.as_ptr(), flags) };
     (!handle.is_null()).then_some(handle as usize)
+}
+
+#[unsafe(naked)]
+unsafe extern "C" fn dlclose(handle: *mut c_void) -> c_int {
+    naked_asm!("mov rsi, [rsp]", "jmp {}", sym close)
+}
+
+/// A loader that ends closes its layers first, and then the drivers that device timing would call.
+unsafe extern "C" fn close(handle: *mut c_void, caller: *const c_void) -> c_int {
+    contain(|| {
+        if Loader::containing(caller).is_some_and(|loader| loader.slot.handle == handle as usize) {
+            crate::device::stop();
+            crate::device::reset(crate::device::is_on());
+        }
+    });
+    // SAFETY: this is the loader's own argument.
+    unsafe { libc::dlclose(handle) }
 }
 
 #[unsafe(naked)]

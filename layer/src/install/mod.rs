@@ -1,7 +1,7 @@
 //! Puts the layer between a loader and its drivers.
 //!
 //! The loader has no list of layers, only a fixed slot for its validation layer. The preload shows us each
-//! loader before it initialises, and we redirect three of that loader's imports ([`imports`]) so that it
+//! loader before it initialises, and we redirect four of that loader's imports ([`imports`]) so that it
 //! takes us for that layer. The environment is never changed, so the program and its children see only what
 //! the user set.
 //!

@@ -83,7 +83,7 @@ unsafe fn fill(index: usize, version: u32, slots: *mut *const c_void) -> u32 {
         // SAFETY: these are the loader's own arguments.
         let result = unsafe { validation_getter(loader, table.getter)(version, slots) };
         if result == SUCCESS {
-            replace(shim::wrap);
+            replace(shim::wrap_slot);
         }
         Some(result)
     };

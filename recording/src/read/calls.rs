@@ -24,6 +24,8 @@ pub struct Calls<'r> {
 pub struct Step<'a> {
     /// The thread.
     pub thread: &'a Thread,
+    /// When the call returned, or else the time of the thread's last record.
+    pub time: Ticks,
     /// The call.
     pub call: Option<&'a Call>,
     /// The facts.
@@ -73,6 +75,7 @@ impl<'r> Calls<'r> {
         let cursor = self.cursors[index].as_ref()?;
         Some(Step {
             thread: cursor.thread,
+            time: cursor.latest,
             call: cursor.call(),
             facts: &cursor.facts,
             cursors: &self.cursors,

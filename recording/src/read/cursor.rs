@@ -66,7 +66,7 @@ pub(super) struct Cursor<'r> {
     /// The time that the next record counts from.
     clock: Ticks,
     /// The latest time given out. Cores can disagree by some ticks, and a thread's times never go back.
-    latest: Ticks,
+    pub latest: Ticks,
     /// The first `depth` have been entered and have not returned; the rest are spare buffers.
     stack: Vec<Call>,
     depth: usize,
@@ -78,6 +78,7 @@ pub(super) struct Cursor<'r> {
     pending_facts: Vec<u8>,
     /// Whether `stack[depth]` is the call to give out.
     has_call: bool,
+    at_mark: bool,
     pub facts: Vec<Fact>,
 }
 
@@ -99,6 +100,7 @@ impl<'r> Cursor<'r> {
             pending: Captured::default(),
             pending_facts: Vec::new(),
             has_call: false,
+            at_mark: false,
             facts: Vec::new(),
         }
     }
@@ -132,7 +134,7 @@ impl<'r> Cursor<'r> {
                 self.recording.count_damage(self.records.len() - self.position);
                 self.position = self.records.len();
                 self.lose_track();
-            } else if self.has_call {
+            } else if self.has_call || std::mem::take(&mut self.at_mark) {
                 self.decode_facts();
                 return Some(self.latest);
             }
@@ -153,6 +155,11 @@ impl<'r> Cursor<'r> {
             record::RETURN => {
                 self.leave(operand, u64::from_le_bytes(*body.first_chunk()?));
                 size_of::<u64>()
+            }
+            record::MARK => {
+                self.pass(operand);
+                self.at_mark = true;
+                0
             }
             record::TIME => {
                 self.clock = Ticks(u64::from_le_bytes(*body.first_chunk()?));

@@ -36,8 +36,9 @@ pub fn sample_clocks() -> ClockSample {
     tries.min_by_key(|(width, _)| *width).map(|(_, sample)| sample).unwrap_or_default()
 }
 
+/// The time on the system's clock.
 #[cold]
-fn monotonic_raw() -> Nanos {
+pub fn monotonic_raw() -> Nanos {
     let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
     // SAFETY: `time` is writable.
     unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC_RAW, &mut time) };

@@ -23,18 +23,43 @@ pub fn spawn_quiet<T: Send + 'static>(
     discreetly(|| std::thread::Builder::new().name(name.into()).spawn(work))
 }
 
+/// Puts `errno` back when it is dropped.
+pub struct KeptErrno {
+    location: *mut c_int,
+    value: c_int,
+}
+
+impl KeptErrno {
+    /// Keeps the present value.
+    #[inline]
+    pub fn keep() -> Self {
+        // SAFETY: always gives this thread's `errno`.
+        unsafe {
+            let location = libc::__errno_location();
+            Self { location, value: *location }
+        }
+    }
+}
+
+impl Drop for KeptErrno {
+    #[inline]
+    fn drop(&mut self) {
+        // SAFETY: this cannot have left its thread.
+        unsafe { *self.location = self.value };
+    }
+}
+
 struct Saved {
-    errno: c_int,
+    _errno: KeptErrno,
     signals: libc::sigset_t,
     cancel_state: c_int,
 }
 
 impl Saved {
     fn new() -> Self {
-        // SAFETY: the sets are plain memory that the calls fill, and `errno` is this thread's.
+        // SAFETY: the sets are plain memory that the calls fill.
         unsafe {
-            let mut saved =
-                Self { errno: *libc::__errno_location(), signals: std::mem::zeroed(), cancel_state: 0 };
+            let mut saved = Self { _errno: KeptErrno::keep(), signals: std::mem::zeroed(), cancel_state: 0 };
             let mut blocked = std::mem::zeroed();
             libc::sigfillset(&mut blocked);
             // A driver migrates shared memory in its handler for these, and blocking a fault is fatal.
@@ -53,7 +78,6 @@ impl Drop for Saved {
         unsafe {
             pthread_setcancelstate(self.cancel_state, &mut 0);
             libc::pthread_sigmask(libc::SIG_SETMASK, &self.signals, std::ptr::null_mut());
-            *libc::__errno_location() = self.errno;
         }
     }
 }

@@ -10,7 +10,7 @@ mod recorder;
 mod slot;
 mod stream;
 
-pub use clock::{choose_clock, now, sample_clocks};
-pub use discreet::{discreetly, spawn_quiet};
+pub use clock::{choose_clock, monotonic_raw, now, sample_clocks};
+pub use discreet::{KeptErrno, discreetly, spawn_quiet};
 pub use recorder::Recorder;
 pub use stream::Stream;

@@ -67,6 +67,13 @@ impl Stream {
         }
     }
 
+    /// Dates the facts that were recorded outside any call.
+    pub fn mark(&mut self, time: Ticks) {
+        self.make_room(TIME_BYTES + WORD);
+        // SAFETY: there is room.
+        unsafe { self.put_timed(record::MARK, time, &[]) };
+    }
+
     /// Records what the pointer at `position` among the call's bytes points to.
     ///
     /// # Safety

@@ -5,6 +5,7 @@ use zetrace_recording::read::Recording;
 use zetrace_recording::{Nanos, Note};
 
 use super::events::{Events, Head, Track};
+use crate::device::{Device, DeviceTotals};
 use crate::show::{Json, Scalar, Visitor};
 
 /// The category of what zetrace says about its own work.
@@ -40,17 +41,22 @@ pub(super) fn mark_troubles(events: &Events, recording: &Recording, end: Nanos, 
     }
 }
 
-pub(super) fn other_data(recording: &Recording, calls: u64) -> Value {
+pub(super) fn other_data(recording: &Recording, calls: u64, totals: &DeviceTotals) -> Value {
     let process = recording.process();
     let mut loaders = Vec::new();
     let mut untraced = Map::new();
+    let mut added_calls = Value::Null;
     for note in recording.notes() {
         match note {
             Note::Loader { path, version } => loaders.push(json!({ "path": path, "version": version })),
             Note::Untraced { function, reason } => _ = untraced.insert(function.clone(), json!(reason)),
+            Note::AddedCalls(counts) => added_calls = json!(counts),
             _ => {}
         }
     }
+    let untimed: u64 = totals.untimed.values().sum();
+    let reasons: Map<_, _> =
+        totals.untimed.iter().map(|(reason, count)| (reason.to_string(), json!(count))).collect();
     let environment: Map<_, _> =
         process.environment.iter().map(|(name, value)| (name.clone(), json!(value))).collect();
     json!({
@@ -64,7 +70,21 @@ pub(super) fn other_data(recording: &Recording, calls: u64) -> Value {
         "environment": environment,
         "loaders": loaders,
         "calls": calls,
+        "commands": { "executed": totals.timed + untimed, "timed": totals.timed, "untimed": untimed, "reasons": reasons },
+        "added_calls": added_calls,
+        "devices": totals.devices.iter().map(describe_device).collect::<Vec<_>>(),
         "untraced": untraced,
         "gaps": recording.gaps().iter().map(ToString::to_string).collect::<Vec<_>>(),
+    })
+}
+
+fn describe_device(device: &Device) -> Value {
+    let info = device.info.as_ref();
+    json!({
+        "device": device.object.to_string(),
+        "name": info.map(|info| &info.name),
+        "tile": info.and_then(|info| info.tile),
+        "clock_hz": info.map(|info| info.hertz),
+        "clock_error_ns": device.clock_error_ns,
     })
 }

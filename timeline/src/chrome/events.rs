@@ -46,6 +46,23 @@ impl Events {
         close_with(out, args);
     }
 
+    /// An arrow between the slices that are around two instants.
+    #[inline]
+    pub fn flow(&self, out: &mut Vec<u8>, id: u64, from: Head, to: Head) {
+        for (phase, head, end) in [(b's', from, &b"}"[..]), (b'f', to, b",\"bp\":\"e\"}")] {
+            self.head(out, phase, head);
+            out.extend_from_slice(b",\"id\":");
+            push_integer(out, id);
+            out.extend_from_slice(end);
+        }
+    }
+
+    #[inline]
+    pub fn counter(&self, out: &mut Vec<u8>, head: Head, unit: &str, value: u64) {
+        self.head(out, b'C', head);
+        close_with(out, |out| Json::new(out).entry(unit, Scalar::Unsigned(value)));
+    }
+
     pub fn name_process(&self, out: &mut Vec<u8>, pid: u32, name: &str) {
         self.metadata(out, "process_name", Track { pid, tid: pid }, name);
     }

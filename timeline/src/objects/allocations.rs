@@ -82,12 +82,14 @@ pub(super) struct Allocations {
     live: BTreeMap<u64, Allocation>,
     freed: Retired<Allocation>,
     count: u64,
+    /// By the last call, each with whether it was freed.
+    pub changed: Vec<(Allocation, bool)>,
 }
 
 impl Allocations {
     pub fn new(schema: &Schema) -> Self {
         let effects = schema.functions.iter().map(|function| effect_of(function.name)).collect();
-        Self { effects, live: BTreeMap::new(), freed: Retired::new(), count: 0 }
+        Self { effects, live: BTreeMap::new(), freed: Retired::new(), count: 0, changed: Vec::new() }
     }
 
     pub fn pointer(&self, address: u64, at: Ticks) -> Pointer {
@@ -108,6 +110,7 @@ impl Allocations {
 
     #[inline]
     pub fn track(&mut self, call: RawCall, step: &Step, handles: &Handles) {
+        self.changed.clear();
         if let Some(effect) = self.effects[call.call.function.index()].filter(|_| call.succeeded()) {
             self.apply(effect, call, step, handles);
         }
@@ -133,6 +136,7 @@ impl Allocations {
                     self.retire(base, call, step);
                 }
                 self.live.insert(allocation.base, allocation);
+                self.changed.push((allocation, false));
             }
             Effect::Frees => {
                 let base = call.word("ptr")?;
@@ -144,6 +148,7 @@ impl Allocations {
                 let allocation =
                     self.live.get_mut(&call.output("pBase")?).filter(|found| found.bytes == 0)?;
                 allocation.bytes = call.output("pSize")?;
+                self.changed.push((*allocation, false));
             }
         }
         Some(())
@@ -151,6 +156,7 @@ impl Allocations {
 
     fn retire(&mut self, base: u64, call: RawCall, step: &Step) {
         if let Some(allocation) = self.live.remove(&base) {
+            self.changed.push((allocation, true));
             self.freed.push(allocation.born..=call.end(), allocation, step);
         }
     }

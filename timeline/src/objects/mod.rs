@@ -11,6 +11,7 @@ use ddi_tables::{HandleKind, Schema};
 use zetrace_recording::Ticks;
 use zetrace_recording::read::Step;
 
+use crate::Value;
 use crate::call::RawCall;
 use allocations::Allocations;
 pub use allocations::{Allocation, AllocationId, MemoryKind, Pointer};
@@ -38,6 +39,18 @@ impl Objects {
     #[inline]
     pub fn handle(&self, kind: HandleKind, value: u64, at: Ticks) -> Option<ObjectName> {
         self.handles.name(kind, value, at)
+    }
+
+    /// The name that the handle in a value had at a time.
+    #[inline]
+    pub fn name_of(&self, value: Value, at: Ticks) -> Option<ObjectName> {
+        self.handles.name_of(value, at)
+    }
+
+    /// The allocations that the last call made, and with `true` those that it freed.
+    #[inline]
+    pub fn changed_allocations(&self) -> &[(Allocation, bool)] {
+        &self.allocations.changed
     }
 
     /// What an address meant at a time.

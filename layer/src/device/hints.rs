@@ -1,0 +1,31 @@
+//! A filter over the program's events, so that querying one that the tracker has no interest in takes no lock.
+//!
+//! It counts by hash, so it can say yes for an event of no interest, and never no for one of interest.
+
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use super::Handle;
+
+const BITS: u32 = 13;
+/// 2^64 over the golden ratio, which spreads addresses evenly.
+const SPREAD: usize = 0x9e37_79b9_7f4a_7c15;
+
+static COUNTS: [AtomicU32; 1 << BITS] = [const { AtomicU32::new(0) }; 1 << BITS];
+
+#[inline(always)]
+fn count(event: Handle) -> &'static AtomicU32 {
+    &COUNTS[event.wrapping_mul(SPREAD) >> (usize::BITS - BITS)]
+}
+
+/// Whether the event may have a command to collect, or a stand-in.
+#[inline(always)]
+pub(crate) fn concerns(event: Handle) -> bool {
+    count(event).load(Ordering::Acquire) != 0
+}
+
+/// Only the holder of the tracker's lock changes a count, so that needs no locked instruction.
+pub(super) fn change(event: Handle, by: i32) {
+    if event != 0 {
+        count(event).store(count(event).load(Ordering::Relaxed).wrapping_add_signed(by), Ordering::Release);
+    }
+}
