@@ -14,7 +14,7 @@ const CATEGORY: &str = "zetrace";
 pub(super) fn name_tracks(events: &Events, recording: &Recording, out: &mut Vec<u8>) {
     let process = recording.process();
     let rank = process.rank.map(|rank| format!(", rank {rank}")).unwrap_or_default();
-    events.name_process(out, process.pid, &format!("{} on {}{rank}", process.program, process.host));
+    events.name_process(out, process.pid, &format!("{} (on {}{rank})", process.program, process.host));
     for thread in recording.threads() {
         events.name_track(out, Track { pid: process.pid, tid: thread.tid }, &thread.name);
     }

@@ -1,6 +1,6 @@
 //! Commands, arrows and counters. Each device is a process of the trace, and each lane of its engines a thread.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use zetrace_recording::Nanos;
 
 use super::events::{Events, Head, Track};
@@ -8,18 +8,19 @@ use crate::device::{Command, Counter, Device, Engine, Flow, FlowKind, Quantity, 
 use crate::show::{Json, Scalar, Visitor};
 use crate::{MemoryKind, ObjectName};
 
-/// No process of Linux has an id this large.
-const FIRST_DEVICE_PID: u32 = 10_000_000;
+/// No process or thread of Linux has an id this large.
+const FIRST_DEVICE_ID: u32 = 100_000_000;
 
 pub(super) struct DeviceTracks {
     pid: u32,
     lanes: FxHashMap<(Engine, u32), u32>,
+    lane_ids: FxHashSet<u32>,
     flows: u64,
 }
 
 impl DeviceTracks {
     pub fn new(pid: u32) -> Self {
-        Self { pid, lanes: FxHashMap::default(), flows: 0 }
+        Self { pid, lanes: FxHashMap::default(), lane_ids: FxHashSet::default(), flows: 0 }
     }
 
     pub fn device(&self, events: &Events, device: &Device, out: &mut Vec<u8>) {
@@ -80,12 +81,12 @@ impl DeviceTracks {
 
     pub fn counter(&self, events: &Events, counter: &Counter, out: &mut Vec<u8>) {
         let (name, unit) = match counter.quantity {
-            Quantity::InFlight => ("commands in flight", "count"),
-            Quantity::Memory(MemoryKind::Host) => ("memory: host", "bytes"),
-            Quantity::Memory(MemoryKind::Device) => ("memory: device", "bytes"),
-            Quantity::Memory(MemoryKind::Shared) => ("memory: shared", "bytes"),
-            Quantity::Memory(MemoryKind::Virtual) => ("memory: reserved", "bytes"),
-            Quantity::Memory(MemoryKind::Imported) => ("memory: imported", "bytes"),
+            Quantity::InFlight => ("commands in flight", "(count)"),
+            Quantity::Memory(MemoryKind::Host) => ("memory: host", "(bytes)"),
+            Quantity::Memory(MemoryKind::Device) => ("memory: device", "(bytes)"),
+            Quantity::Memory(MemoryKind::Shared) => ("memory: shared", "(bytes)"),
+            Quantity::Memory(MemoryKind::Virtual) => ("memory: reserved", "(bytes)"),
+            Quantity::Memory(MemoryKind::Imported) => ("memory: imported", "(bytes)"),
         };
         let pid = counter.device.map_or(self.pid, pid_of);
         let head = Head {
@@ -104,16 +105,22 @@ impl DeviceTracks {
             Row::Thread(tid) => return Track { pid: self.pid, tid },
             Row::Lane(engine, lane) => (engine, lane),
         };
-        let (pid, next) = (pid_of(engine.device), self.lanes.len() as u32 + 1);
+        let pid = pid_of(engine.device);
         let tid = *self.lanes.entry((engine, lane)).or_insert_with(|| {
-            let name = if lane == 0 { engine.to_string() } else { format!("{engine}, lane {}", lane + 1) };
-            events.name_track(out, Track { pid, tid: next }, &name);
-            next
+            // A viewer sorts rows by their ids and shows those, so the id spells the row's place.
+            let places = [engine.device.number as u32, engine.ordinal, engine.index, lane];
+            let mut tid = places.into_iter().fold(0, |tid, place| tid * 100 + place % 100) + FIRST_DEVICE_ID;
+            while !self.lane_ids.insert(tid) {
+                tid += 1;
+            }
+            let name = if lane == 0 { engine.to_string() } else { format!("{engine} (overlap {lane})") };
+            events.name_track(out, Track { pid, tid }, &name);
+            tid
         });
         Track { pid, tid }
     }
 }
 
 fn pid_of(device: ObjectName) -> u32 {
-    FIRST_DEVICE_PID.wrapping_add(device.number as u32)
+    FIRST_DEVICE_ID.wrapping_add(device.number as u32)
 }

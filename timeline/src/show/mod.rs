@@ -15,7 +15,7 @@ pub(crate) use walk::MAX_NESTING;
 pub trait Visitor {
     /// A value with no parts.
     fn scalar(&mut self, scalar: Scalar);
-    /// The name of the next value: an identifier, which needs no escaping.
+    /// The name of the next value: plain ASCII, which needs no escaping.
     fn key(&mut self, name: &str);
     /// The start of a struct or an array.
     fn open(&mut self, group: Group);
