@@ -1,0 +1,205 @@
+"""What is measured, and the targets. Data only."""
+
+from dataclasses import dataclass
+from enum import Enum, StrEnum, auto
+
+
+class Variant(StrEnum):
+    """A way to run a case's program."""
+
+    UNTRACED = "untraced"
+    ZETRACE = "zetrace"
+    CALLBACKS = "callbacks"
+    FLOOR = "floor"
+    UNITRACE = "unitrace"
+
+
+class Mode(Enum):
+    """What the zetrace variant does. Each mode but OFF is checked for a complete recording."""
+
+    DEFAULT = auto()
+    # For figures that are taken before the exit, where a trace would only fill the disk.
+    NO_EXPORT = auto()
+    # Activated, without ZE_ENABLE_LAYERS.
+    OFF = auto()
+    # As NO_EXPORT, and then the commands that read the recording are timed.
+    READ = auto()
+
+
+@dataclass(frozen=True)
+class Target:
+    """A bound on zetrace's figure: a plain number, or a multiple of another variant's figure."""
+
+    bound: float
+    of: Variant | None = None
+    at_least: bool = False
+    # What to go for once the target is met. Missing it does not fail the run.
+    goal: bool = False
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A row of the table. `metric` is a key of a sample."""
+
+    metric: str
+    label: str
+    targets: tuple[Target, ...] = ()
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    about: str
+    program: str
+    arguments: tuple[str | int, ...]
+    figures: tuple[Figure, ...]
+    variants: tuple[Variant, ...] = tuple(Variant)
+    mode: Mode = Mode.DEFAULT
+    rounds: int = 5
+    environment: tuple[tuple[str, str], ...] = ()
+
+
+DPNP = "dpnp_loop.py"
+SPIRV = "kernel.spv"
+ALONE = (Variant.ZETRACE,)
+PAIR = (Variant.UNTRACED, Variant.ZETRACE)
+TRACERS = (*PAIR, Variant.UNITRACE)
+# As on hardware, a launch then makes no system call. It stays off elsewhere: it makes the simulated GPU poll,
+# which takes a core from two threads, and it slows dpnp on the rig about twentyfold.
+DIRECT_SUBMISSION = (("EnableDirectSubmission", "1"),)
+
+QUARTER_OF_UNITRACE = Target(0.25, Variant.UNITRACE)
+BYTES = Figure("bytes_a_call", "recording, bytes a call")
+PEAK = Figure("peak_mb", "peak memory, MB", (Target(32), Target(8, goal=True)))
+FUNCTIONS = {"query": "zeEventQueryStatus on two signalled events", "argument": "zeKernelSetArgumentValue"}
+ADAPTERS = {"v1": "0", "v2": "1"}
+
+
+def cheap_call(function: str, threads: int) -> Case:
+    targets = (QUARTER_OF_UNITRACE, Target(0.75, Variant.CALLBACKS), Target(1.4, Variant.FLOOR, goal=True))
+    return Case(
+        f"call-{function}-{threads}",
+        f"{FUNCTIONS[function]}, {'one thread' if threads == 1 else f'{threads} threads'}",
+        "calls",
+        (SPIRV, function, threads, 1_000_000, 200_000),
+        (
+            Figure("wall_ns", "ns a call", targets),
+            Figure("cpu_ns", "CPU ns a call"),
+            Figure("tail_ns", "99.9th percentile, ns"),
+            BYTES,
+        ),
+        mode=Mode.NO_EXPORT,
+    )
+
+
+def launch(name: str, about: str, *style: str) -> Case:
+    return Case(
+        name,
+        about,
+        "launches",
+        (SPIRV, *style, 20_000),
+        (
+            Figure("wall_ns", "ns a launch", (QUARTER_OF_UNITRACE, Target(1.3, Variant.FLOOR, goal=True))),
+            Figure("cpu_ns", "CPU ns a launch"),
+            Figure("added_calls", "driver calls added to a launch"),
+        ),
+        environment=DIRECT_SUBMISSION,
+    )
+
+
+def whole_process(function: str) -> Case:
+    return Case(
+        f"process-{function}",
+        f"the whole process with its Chrome trace: 2 million of {FUNCTIONS[function]}",
+        "calls",
+        (SPIRV, function, 1, 2_000_000),
+        (
+            Figure("process_ms", "ms", (QUARTER_OF_UNITRACE, Target(0.15, Variant.UNITRACE, goal=True))),
+            Figure("process_cpu_ms", "CPU ms"),
+            PEAK,
+        ),
+        variants=(*TRACERS, Variant.CALLBACKS),
+        rounds=3,
+    )
+
+
+def dpnp_loop(adapter: str) -> Case:
+    targets = (Target(0.33, Variant.UNITRACE), Target(0.02, Variant.UNTRACED, goal=True))
+    return Case(
+        f"dpnp-{adapter}",
+        f"a dpnp loop of small kernels on SYCL's {adapter} adapter",
+        DPNP,
+        (10_000,),
+        (
+            Figure("wall_ns", "ns a kernel", targets),
+            Figure("cpu_ns", "CPU ns a kernel"),
+            Figure("added_calls", "driver calls added to a launch"),
+        ),
+        variants=TRACERS,
+        rounds=3,
+        environment=(("SYCL_UR_USE_LEVEL_ZERO_V2", ADAPTERS[adapter]),),
+    )
+
+
+def dpnp_size(adapter: str) -> Case:
+    return Case(
+        f"size-dpnp-{adapter}",
+        f"100,000 kernels of that loop on the {adapter} adapter",
+        DPNP,
+        (100_000,),
+        (Figure(BYTES.metric, BYTES.label, (Target(12), Target(6, goal=True))),),
+        variants=ALONE,
+        rounds=1,
+        environment=dpnp_loop(adapter).environment,
+    )
+
+
+def start_up(name: str, about: str, work: str, mode: Mode, bound_ms: float) -> Case:
+    figures = (Figure("process_ms", "ms", (Target(bound_ms),)), Figure("process_cpu_ms", "CPU ms"))
+    return Case(name, about, "start", (work,), figures, TRACERS if mode is Mode.DEFAULT else PAIR, mode, 51)
+
+
+def reading(name: str, about: str, program: str, *arguments: str | int) -> Case:
+    figures = (
+        Figure("export_rate", "`export`, million calls a second", (Target(8, at_least=True),)),
+        Figure("log_rate", "`log`, million calls a second"),
+    )
+    return Case(name, about, program, (SPIRV, *arguments), figures, ALONE, Mode.READ, 3)
+
+
+CASES = (
+    *(cheap_call(function, threads) for function in FUNCTIONS for threads in (1, 2)),
+    launch("launch-in-order", "six calls, in-order immediate list, no event", "in-order", "set", "none"),
+    launch("launch-out-of-order", "the same, out of order", "out-of-order", "set", "none"),
+    launch("launch-v1-in-order", "six calls, in order, pool event, host reset", "in-order", "set", "pool"),
+    launch("launch-v1-out-of-order", "the same, out of order", "out-of-order", "set", "pool"),
+    launch("launch-v2", "one WithArguments call, counter-based event", "in-order", "with", "counter"),
+    launch("replay-v1", "a regular list of 100 launches, on a queue", "replay-on-queue", "set", "none"),
+    launch("replay-v2", "an in-order one, on an immediate list", "replay-on-list", "with", "none"),
+    *map(whole_process, FUNCTIONS),
+    *map(dpnp_loop, ADAPTERS),
+    Case(
+        "memory-calls",
+        f"20 million of {FUNCTIONS['query']}",
+        "calls",
+        (SPIRV, "query", 1, 20_000_000),
+        (PEAK, BYTES),
+        variants=PAIR,
+        rounds=1,
+    ),
+    Case(
+        "memory-launches",
+        "a million launches of one call on one immediate list, with the Chrome trace",
+        "launches",
+        (SPIRV, "in-order", "once", "none", 1_000_000),
+        (PEAK, BYTES),
+        variants=PAIR,
+        rounds=1,
+        environment=DIRECT_SUBMISSION,
+    ),
+    *map(dpnp_size, ADAPTERS),
+    start_up("start-off", "a process that returns at once; activated but off", "idle", Mode.OFF, 0.2),
+    start_up("start-traced", "a process that opens the device, with its trace", "open", Mode.DEFAULT, 1),
+    reading("read-calls", f"2 million of {FUNCTIONS['argument']}", "calls", "argument", 1, 2_000_000),
+    reading("read-launches", "100,000 launches of six calls", "launches", "in-order", "set", "none", 100_000),
+)

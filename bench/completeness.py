@@ -1,0 +1,65 @@
+"""Checks that a tracer recorded all that the program says it did: no figure may come from recording less."""
+
+import json
+import subprocess
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from .process import BenchError
+
+# A trace ends with `otherData`, and is too large to parse whole.
+TAIL_BYTES = 1 << 20
+OTHER_DATA = b'"otherData":'
+
+
+def other_data(trace: Path) -> dict[str, Any]:
+    with trace.open("rb") as file:
+        file.seek(max(0, trace.stat().st_size - TAIL_BYTES))
+        _, found, tail = file.read().rpartition(OTHER_DATA)
+    if not found:
+        raise BenchError(f"{trace.name} does not end with otherData")
+    data: dict[str, Any] = json.JSONDecoder().raw_decode(tail.decode().lstrip())[0]
+    return data
+
+
+def logged_calls(zetrace: Path, recording: Path) -> int:
+    count = ("bash", "-o", "pipefail", "-c", '"$0" log "$1" | wc -l', zetrace, recording)
+    return int(subprocess.check_output(count))
+
+
+def launches_of(program: Mapping[str, float]) -> int:
+    """The launches that a program knows of."""
+    return int(program.get("launches") or program.get("least_launches", 0))
+
+
+def zetrace_faults(program: Mapping[str, float], trace: Mapping[str, Any]) -> Iterator[str]:
+    """`program` is what the program printed, and `trace` the trace's `otherData`."""
+    if "calls" in program and trace["calls"] != program["calls"]:
+        yield f"{trace['calls']} calls recorded of {program['calls']}"
+    for gap in trace.get("gaps", ()):
+        yield f"a gap: {gap}"
+    if launches := launches_of(program):
+        commands = trace.get("commands", {})
+        executed, timed = commands.get("executed", 0), commands.get("timed", 0)
+        if timed != executed or timed < launches:
+            yield f"{timed} commands timed and {executed} seen, for {launches} launches"
+        elif "markers" in program and timed not in (launches, launches + program["markers"]):
+            yield f"{timed} commands timed, for {launches} launches and {program['markers']} markers"
+
+
+def unitrace_faults(program: Mapping[str, float], folder: Path) -> Iterator[str]:
+    def count(category: str) -> int:
+        # grep's status is 1 when the count is 0.
+        grep = ("grep", "--count", "--no-filename", "--fixed-strings", f'"cat": "{category}"')
+        counts = subprocess.run(
+            (*grep, *folder.glob("*.json")), stdin=subprocess.DEVNULL, capture_output=True
+        )
+        return sum(map(int, counts.stdout.split()))
+
+    # unitrace starts to record only once zeInit has returned.
+    calls, expected = count("cpu_op"), program.get("calls", 0) - 1
+    if calls < expected:
+        yield f"{calls} calls recorded of {expected}"
+    if (launches := launches_of(program)) and (timed := count("gpu_op")) < launches:
+        yield f"{timed} commands timed, for {launches} launches"

@@ -1,0 +1,96 @@
+"""Runs a case: its variants in turn, round after round, so that a change of the machine's speed hits all."""
+
+import json
+import statistics
+import tempfile
+from collections import defaultdict
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from . import completeness
+from .cases import SPIRV, Case, Mode, Variant
+from .commands import Commands
+from .process import BenchError, Command, run
+
+MILLION = 1e6
+MILLISECONDS_PER_SECOND = 1e3
+
+Sample = dict[str, float]
+
+
+@dataclass
+class Result:
+    case: Case
+    samples: dict[Variant, list[Sample]] = field(default_factory=lambda: defaultdict(list))
+    # Why a variant's trace was not complete, in the last round where it was not.
+    faults: dict[Variant, str] = field(default_factory=dict)
+    # zetrace's own calls for each launch in the last round, by function.
+    added_calls: dict[str, float] = field(default_factory=dict)
+
+    def values(self, variant: Variant, metric: str) -> list[float]:
+        """Each round's figure. For a traced variant, that is what it adds to the untraced median."""
+        base = 0 if variant is Variant.UNTRACED else self.median(Variant.UNTRACED, metric) or 0
+        return [sample[metric] - base for sample in self.samples[variant] if metric in sample]
+
+    def median(self, variant: Variant, metric: str) -> float | None:
+        values = self.values(variant, metric)
+        return statistics.median(values) if values else None
+
+
+def measure(commands: Commands, case: Case, variants: list[Variant], rounds: int) -> Result:
+    if SPIRV in case.arguments or Variant.UNTRACED in variants:
+        # The first run fills the compiler's cache, at a cost in time and memory that no tracer causes.
+        run(commands.command(case, Variant.UNTRACED))
+    result = Result(case)
+    for number in range(rounds):
+        # No variant always follows the same one, whose files the kernel may still be clearing away.
+        for variant in reversed(variants) if number % 2 else variants:
+            with tempfile.TemporaryDirectory(dir=commands.folder) as folder:
+                _run_once(commands, result, variant, Path(folder))
+    return result
+
+
+def _run_once(commands: Commands, result: Result, variant: Variant, folder: Path) -> None:
+    finished = run(commands.command(result.case, variant), folder)
+    sample: Sample = json.loads(finished.stdout) | {
+        "process_ms": finished.seconds * MILLISECONDS_PER_SECOND,
+        "process_cpu_ms": finished.cpu_seconds * MILLISECONDS_PER_SECOND,
+        "peak_mb": finished.peak_bytes / MILLION,
+    }
+    faults: list[str] = []
+    if variant is Variant.UNITRACE:
+        faults += completeness.unitrace_faults(sample, folder)
+    elif variant is Variant.ZETRACE and result.case.mode is Mode.OFF:
+        faults += (f"wrote {path.name} while off" for path in folder.iterdir())
+    elif variant is Variant.ZETRACE:
+        trace = _read_recording(commands.zetrace, result.case, folder, sample)
+        faults += completeness.zetrace_faults(sample, trace)
+        if "added_calls" in trace and (launches := completeness.launches_of(sample)):
+            result.added_calls = {name: count / launches for name, count in trace["added_calls"].items()}
+            sample["added_calls"] = sum(result.added_calls.values())
+    result.samples[variant].append(sample)
+    if faults:
+        result.faults[variant] = "; ".join(faults)
+
+
+def _read_recording(zetrace: Path, case: Case, folder: Path, sample: Sample) -> dict[str, Any]:
+    """Adds the recording's figures to the sample. Returns `otherData`, or with no trace its `calls` alone."""
+    recordings = list(folder.glob("*.zetrace"))
+    if len(recordings) != 1:
+        raise BenchError(f"{case.name} left {len(recordings)} recordings, not one")
+    recording = recordings[0]
+    trace = recording.with_suffix(".json")
+    seconds = {}
+    if case.mode is Mode.READ:
+        seconds["export_rate"] = run(Command((zetrace, "export", recording, "-o", trace))).seconds
+        seconds["log_rate"] = run(Command((zetrace, "log", recording)), keep_stdout=False).seconds
+    if trace.exists():
+        data = completeness.other_data(trace)
+    else:
+        data = {"calls": completeness.logged_calls(zetrace, recording)}
+    if not data["calls"]:
+        raise BenchError(f"the recording of {case.name} holds no call")
+    sample["bytes_a_call"] = recording.stat().st_size / data["calls"]
+    sample.update({metric: data["calls"] / MILLION / spent for metric, spent in seconds.items()})
+    return data

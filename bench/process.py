@@ -1,0 +1,64 @@
+"""Runs a command with exactly the environment given, and takes its time and memory from the kernel."""
+
+import os
+import shlex
+import subprocess
+import tempfile
+import threading
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+TIME_LIMIT_SECONDS = 300
+BYTES_PER_KIB = 1024
+
+
+class BenchError(Exception):
+    """Something kept a measurement from being made."""
+
+
+@dataclass(frozen=True)
+class Command:
+    words: tuple[str | Path, ...]
+    environment: Mapping[str, str] = field(default_factory=dict)
+
+    def __str__(self) -> str:
+        settings = (f"{name}={value}" for name, value in self.environment.items())
+        return shlex.join(["env", "-i", *settings, *map(str, self.words)])
+
+
+@dataclass(frozen=True)
+class Finished:
+    stdout: str
+    seconds: float
+    cpu_seconds: float
+    # Never below this interpreter's own peak, which a child inherits: so nothing here reads a trace whole.
+    peak_bytes: int
+
+
+def run(command: Command, folder: Path | None = None, keep_stdout: bool = True) -> Finished:
+    with tempfile.TemporaryFile("w+") as stdout, tempfile.TemporaryFile("w+", errors="replace") as stderr:
+        start = time.perf_counter()
+        child = subprocess.Popen(
+            command.words,
+            env=command.environment,
+            cwd=folder,
+            stdin=subprocess.DEVNULL,
+            stdout=stdout if keep_stdout else subprocess.DEVNULL,
+            stderr=stderr,
+        )
+        limit = threading.Timer(TIME_LIMIT_SECONDS, child.kill)
+        limit.start()
+        try:
+            _, status, usage = os.wait4(child.pid, 0)
+            seconds = time.perf_counter() - start
+        finally:
+            limit.cancel()
+        child.returncode = os.waitstatus_to_exitcode(status)
+        stdout.seek(0)
+        stderr.seek(0)
+        if child.returncode:
+            raise BenchError(f"status {child.returncode} after {seconds:.0f} s: {command}\n{stderr.read()}")
+        cpu_seconds = usage.ru_utime + usage.ru_stime
+        return Finished(stdout.read(), seconds, cpu_seconds, usage.ru_maxrss * BYTES_PER_KIB)

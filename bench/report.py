@@ -1,0 +1,126 @@
+"""The results as Markdown, with a verdict on each target."""
+
+import os
+import platform
+import subprocess
+from collections.abc import Iterable, Iterator, Sequence
+from enum import StrEnum
+from pathlib import Path
+
+from .cases import DPNP, Figure, Target, Variant
+from .commands import REPOSITORY, Commands
+from .measure import Result
+
+PACKAGES = {"libze1": "loader", "libze-intel-gpu1": "Intel's driver"}
+# Calls that are made once in a while, not for each launch, round to nothing.
+LEAST_SHOWN_CALLS = 0.005
+LEGEND = """\
+Medians of interleaved rounds. Where there is an untraced figure, the others are what a variant adds to it.
+zetrace's range over the rounds is in brackets, and beside a peer's figure is zetrace's as a multiple of it.
+`callbacks` is the loader's tracing layer with empty callbacks. `floor` is two `rdtsc` for a call, and a lent
+timestamp event for a launch. A launch's wall time leaves out the wait for the simulated GPU; CPU time is the
+whole process's, that simulation included."""
+
+
+class Verdict(StrEnum):
+    MET = "met"
+    MISSED = "**missed**"
+    NOT_RUN = "not compared"
+    INCOMPLETE = "**void**"
+
+
+def verdict(result: Result, figure: Figure, target: Target) -> Verdict:
+    if Variant.ZETRACE in result.faults:
+        return Verdict.INCOMPLETE
+    ours = result.median(Variant.ZETRACE, figure.metric)
+    unit = result.median(target.of, figure.metric) if target.of else 1
+    if ours is None or unit is None:
+        return Verdict.NOT_RUN
+    bound = target.bound * unit
+    return Verdict.MET if (ours >= bound if target.at_least else ours <= bound) else Verdict.MISSED
+
+
+def misses_a_target(result: Result) -> bool:
+    return any(
+        verdict(result, figure, target) is Verdict.MISSED and not target.goal
+        for figure in result.case.figures
+        for target in figure.targets
+    )
+
+
+def head(commands: Commands, programs: set[str]) -> Iterator[str]:
+    cpu_info = Path("/proc/cpuinfo").read_text().splitlines()
+    model = next(line.partition(": ")[2] for line in cpu_info if line.startswith("model name"))
+    cores = len(os.sched_getaffinity(0))
+    load = os.getloadavg()[0]
+    yield f"- Machine: {model}, {cores} cores, Linux {platform.release()}; load {load:.1f} at the start."
+    yield "- GPU: none. The rig poses as an Arc B580 whose kernels take no time."
+    yield f"- Versions: {', '.join(_versions(commands, programs))}."
+    yield from ("", LEGEND, "")
+    yield _row(["Case", "Figure", *Variant, "Targets"])
+    yield _row(["---", "---", *("--:" for _ in Variant), "---"])
+
+
+def rows(result: Result) -> Iterator[str]:
+    for index, figure in enumerate(result.case.figures):
+        cells = (_cell(result, variant, figure.metric) for variant in Variant)
+        targets = (f"{_describe(target)}: {verdict(result, figure, target)}" for target in figure.targets)
+        yield _row(["" if index else f"`{result.case.name}`", figure.label, *cells, "; ".join(targets)])
+
+
+def notes(results: Sequence[Result]) -> Iterator[str]:
+    yield ""
+    for result in results:
+        note = f"- `{result.case.name}`: {result.case.about}."
+        added = [
+            f"{count:.2f} {name}" for name, count in result.added_calls.items() if count >= LEAST_SHOWN_CALLS
+        ]
+        if added:
+            note += f" Added to a launch: {', '.join(added)}."
+        for variant, fault in result.faults.items():
+            note += f" **The trace of {variant} is incomplete: {fault}.**"
+        yield note
+
+
+def _versions(commands: Commands, programs: set[str]) -> Iterator[str]:
+    def output(*words: str | Path) -> str:
+        return subprocess.run(words, capture_output=True, text=True, cwd=REPOSITORY).stdout.strip()
+
+    commit = output("git", "describe", "--always", "--dirty") or "unknown"
+    yield f"{output(commands.zetrace, '--version')} (checkout at {commit})"
+    for package in (commands.cache / "sid/versions.txt").read_text().split():
+        name, version, _architecture = package.split("_")
+        if name in PACKAGES:
+            yield f"{PACKAGES[name]} {version}"
+    if DPNP in programs:
+        script = "from importlib.metadata import version; print(version('dpnp'))"
+        yield f"dpnp {output(commands.cache / 'clients/bin/python', '-c', script)}"
+    if commands.unitrace:
+        yield f"unitrace {output(commands.unitrace, '--version')}"
+
+
+def _cell(result: Result, variant: Variant, metric: str) -> str:
+    median, ours = result.median(variant, metric), result.median(Variant.ZETRACE, metric)
+    if median is None:
+        return ""
+    values = result.values(variant, metric)
+    if variant is Variant.ZETRACE and len(values) > 1 and _number(min(values)) != _number(max(values)):
+        return f"{_number(median)} [{_number(min(values))} to {_number(max(values))}]"
+    if variant not in (Variant.UNTRACED, Variant.ZETRACE) and ours is not None and median > 0:
+        return f"{_number(median)} ({ours / median:.2f}x)"
+    return _number(median)
+
+
+def _describe(target: Target) -> str:
+    bound = f"{target.bound:g}x {target.of}" if target.of else f"{target.bound:g}"
+    return f"{'goal ' if target.goal else ''}{'≥' if target.at_least else '≤'} {bound}"
+
+
+def _number(value: float) -> str:
+    """Three significant digits, but whole numbers in full and at most two decimals."""
+    decimals = 0 if abs(value) >= 100 else 1 if abs(value) >= 10 else 2
+    return f"{value:,.{decimals}f}"
+
+
+def _row(cells: Iterable[str]) -> str:
+    return f"| {' | '.join(cells)} |"
