@@ -144,7 +144,7 @@ def dpnp_loop(adapter: str) -> Case:
 def dpnp_size(adapter: str) -> Case:
     return Case(
         f"size-dpnp-{adapter}",
-        f"100,000 kernels of that loop on the {adapter} adapter",
+        f"100,000 kernels of the dpnp loop on the {adapter} adapter",
         DPNP,
         (100_000,),
         (Figure(BYTES.metric, BYTES.label, (Target(12), Target(6, goal=True))),),
@@ -169,13 +169,19 @@ def reading(name: str, about: str, program: str, *arguments: str | int) -> Case:
 
 CASES = (
     *(cheap_call(function, threads) for function in FUNCTIONS for threads in (1, 2)),
-    launch("launch-in-order", "six calls, in-order immediate list, no event", "in-order", "set", "none"),
-    launch("launch-out-of-order", "the same, out of order", "out-of-order", "set", "none"),
+    launch("launch-in-order", "six calls, in order, no event", "in-order", "set", "none"),
+    launch("launch-out-of-order", "six calls, out of order, no event", "out-of-order", "set", "none"),
     launch("launch-v1-in-order", "six calls, in order, pool event, host reset", "in-order", "set", "pool"),
-    launch("launch-v1-out-of-order", "the same, out of order", "out-of-order", "set", "pool"),
+    launch(
+        "launch-v1-out-of-order",
+        "six calls, out of order, pool event, host reset",
+        "out-of-order",
+        "set",
+        "pool",
+    ),
     launch("launch-v2", "one WithArguments call, counter-based event", "in-order", "with", "counter"),
     launch("replay-v1", "a regular list of 100 launches, on a queue", "replay-on-queue", "set", "none"),
-    launch("replay-v2", "an in-order one, on an immediate list", "replay-on-list", "with", "none"),
+    launch("replay-v2", "a regular list of 100, on an immediate list", "replay-on-list", "with", "none"),
     *map(whole_process, FUNCTIONS),
     *map(dpnp_loop, ADAPTERS),
     Case(

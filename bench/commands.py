@@ -16,6 +16,7 @@ REPOSITORY = Path(__file__).resolve().parent.parent
 SOURCES = REPOSITORY / "bench/programs"
 SHARED_SOURCES = ("harness.c", "callbacks.c", "cores.c")
 UNITRACE_OPTIONS = ("--chrome-call-logging", "--chrome-kernel-logging")
+SHELL_VARIABLES = ("PATH", "PWD", "OLDPWD", "SHLVL", "_")
 
 
 class Commands:
@@ -65,10 +66,10 @@ class Commands:
         return Command((*tool, *self._launcher, *program, *arguments), environment)
 
     def _environment_after(self, *words: str | Path) -> dict[str, str]:
-        """The environment that a command prints, less the shell's own notes."""
+        """The environment that a command prints, less what only a shell needs."""
         entries = run(Command(words, self._plain)).stdout.split("\0")[:-1]
         pairs = (entry.split("=", 1) for entry in entries)
-        return {name: value for name, value in pairs if name not in ("PWD", "OLDPWD", "SHLVL", "_")}
+        return {name: value for name, value in pairs if name not in SHELL_VARIABLES}
 
     def _compile(self, programs: set[str]) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)

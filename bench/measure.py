@@ -82,9 +82,13 @@ def _read_recording(zetrace: Path, case: Case, folder: Path, sample: Sample) -> 
     recording = recordings[0]
     trace = recording.with_suffix(".json")
     seconds = {}
+    export = Command((zetrace, "export", recording, "-o", trace))
     if case.mode is Mode.READ:
-        seconds["export_rate"] = run(Command((zetrace, "export", recording, "-o", trace))).seconds
+        seconds["export_rate"] = run(export).seconds
         seconds["log_rate"] = run(Command((zetrace, "log", recording)), keep_stdout=False).seconds
+    elif completeness.launches_of(sample) and not trace.exists():
+        # Only the trace tells how many commands were timed.
+        run(export)
     if trace.exists():
         data = completeness.other_data(trace)
     else:

@@ -26,6 +26,7 @@ class Verdict(StrEnum):
     MET = "met"
     MISSED = "**missed**"
     NOT_RUN = "not compared"
+    NOISE = "lost in noise"
     INCOMPLETE = "**void**"
 
 
@@ -37,6 +38,9 @@ def verdict(result: Result, figure: Figure, target: Target) -> Verdict:
     if ours is None or unit is None:
         return Verdict.NOT_RUN
     bound = target.bound * unit
+    # Tracing makes nothing faster, so such figures show only how much the machine's speed changed.
+    if bound <= 0 or ours < -bound:
+        return Verdict.NOISE
     return Verdict.MET if (ours >= bound if target.at_least else ours <= bound) else Verdict.MISSED
 
 
@@ -106,7 +110,7 @@ def _cell(result: Result, variant: Variant, metric: str) -> str:
     values = result.values(variant, metric)
     if variant is Variant.ZETRACE and len(values) > 1 and _number(min(values)) != _number(max(values)):
         return f"{_number(median)} [{_number(min(values))} to {_number(max(values))}]"
-    if variant not in (Variant.UNTRACED, Variant.ZETRACE) and ours is not None and median > 0:
+    if variant not in (Variant.UNTRACED, Variant.ZETRACE) and ours is not None and min(ours, median) > 0:
         return f"{_number(median)} ({ours / median:.2f}x)"
     return _number(median)
 
