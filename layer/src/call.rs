@@ -69,7 +69,7 @@ pub(crate) unsafe fn trace_plain<const SIZE: usize, const EVENT_QUERY: bool>(
     };
     if concerns_device() {
         // SAFETY: the caller's promise.
-        return unsafe { trace_with_device(function, &params.0, forward) };
+        return unsafe { trace_with_device(function, params, forward) };
     }
     let thread = thread::current();
     let entered = thread.with(|thread| thread.stream.enter(function, &params.0));
@@ -97,12 +97,16 @@ fn collect_late(function: FunctionId, params: &[u8], forward: Forward, value: u6
 /// # Safety
 /// `params` and `forward` are those of `function`.
 #[inline(never)]
-pub(crate) unsafe fn trace_with_device(function: FunctionId, params: &[u8], forward: Forward) -> u64 {
+pub(crate) unsafe fn trace_with_device<const SIZE: usize>(
+    function: FunctionId,
+    params: &Params<SIZE>,
+    forward: Forward,
+) -> u64 {
     if !device::is_on() {
         // SAFETY: the caller's promise.
         return unsafe { trace(function, params, forward) };
     }
-    let thread = thread::current();
+    let (thread, params) = (thread::current(), &params.0);
     let mut capture = Capture::new(function, params);
     let mut call = Intercepted::new(Passing::new(function, params), forward);
     let entered = thread.with(|thread| {
@@ -129,8 +133,12 @@ pub(crate) unsafe fn trace_with_device(function: FunctionId, params: &[u8], forw
 /// # Safety
 /// `params` and `forward` are those of `function`.
 #[inline(never)]
-pub(crate) unsafe fn trace(function: FunctionId, params: &[u8], forward: Forward) -> u64 {
-    let thread = thread::current();
+pub(crate) unsafe fn trace<const SIZE: usize>(
+    function: FunctionId,
+    params: &Params<SIZE>,
+    forward: Forward,
+) -> u64 {
+    let (thread, params) = (thread::current(), &params.0);
     let mut capture = Capture::new(function, params);
     let entered = thread.with(|thread| {
         capture.inputs(thread);

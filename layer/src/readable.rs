@@ -36,7 +36,9 @@ impl Readable {
     /// Whether `len` bytes at `address` can be read now.
     #[inline(always)]
     pub fn check(&mut self, address: usize, len: usize, trust: Trust) -> bool {
-        self.is_on_stack(address, len) || self.check_pages(address, len, trust)
+        self.is_on_stack(address, len)
+            || trust == Trust::Accepted && self.is_on_remembered_page(address, len)
+            || self.check_pages(address, len, trust)
     }
 
     /// Whether checking this pointer costs a system call now and none once it is [`Trust::Accepted`].
@@ -59,8 +61,9 @@ impl Readable {
             .then(|| unsafe { (address as *const T).read_unaligned() })
     }
 
+    /// Whether the range is in the live part of the thread's stack.
     #[inline(always)]
-    fn is_on_stack(&self, address: usize, len: usize) -> bool {
+    pub fn is_on_stack(&self, address: usize, len: usize) -> bool {
         let marker = 0_u8;
         let here = &raw const marker as usize;
         // On a coroutine's or a signal handler's own stack, `here` is outside the thread's.
@@ -73,6 +76,11 @@ impl Readable {
     #[inline(always)]
     fn remembers(&self, page: usize) -> bool {
         self.pages[page % REMEMBERED_PAGES] == page
+    }
+
+    #[inline(always)]
+    fn is_on_remembered_page(&self, address: usize, len: usize) -> bool {
+        len <= PAGE_BYTES - address % PAGE_BYTES && self.remembers(address / PAGE_BYTES)
     }
 
     fn check_pages(&mut self, address: usize, len: usize, trust: Trust) -> bool {

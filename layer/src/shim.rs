@@ -142,8 +142,8 @@ macro_rules! shim {
                     match const { Path::of(ID) } {
                         Path::Plain => $crate::call::trace_plain::<SIZE, false>(ID, &params, forward),
                         Path::EventQuery => $crate::call::trace_plain::<SIZE, true>(ID, &params, forward),
-                        Path::Pointers => $crate::call::trace(ID, &params.0, forward),
-                        Path::Device => $crate::call::trace_with_device(ID, &params.0, forward),
+                        Path::Pointers => $crate::call::trace(ID, &params, forward),
+                        Path::Device => $crate::call::trace_with_device(ID, &params, forward),
                     }
                 })
             }

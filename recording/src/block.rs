@@ -50,9 +50,11 @@ pub(crate) mod kind {
     /// A `Note`, as JSON.
     pub const NOTE: u32 = 3;
     /// A `ChunkHead`, then its records in a zstd frame.
-    pub const CHUNK: u32 = 4;
+    pub const ZSTD_CHUNK: u32 = 4;
     /// Padding, then slots that threads write in place. Its payload has no checksum.
     pub const SLOTS: u32 = 5;
+    /// A `ChunkHead`, then its records in an LZ4 block.
+    pub const LZ4_CHUNK: u32 = 6;
 }
 
 #[repr(C)]

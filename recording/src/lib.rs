@@ -4,7 +4,9 @@
 
 mod block;
 mod clock;
+mod codec;
 mod fact;
+mod kernel;
 mod note;
 pub mod read;
 mod record;
@@ -14,6 +16,7 @@ pub mod write;
 
 pub use clock::{ClockSample, Nanos, Ticks};
 pub use fact::*;
+pub use kernel::*;
 pub use note::*;
 pub use record::padded;
 pub use room::Room;

@@ -3,13 +3,20 @@
 use std::sync::{Mutex, PoisonError};
 
 use ddi_tables::{CHAIN_HEAD_BYTES, Count, Layout, Schema, Type};
+use postcard::de_flavors::{Flavor, Slice};
+use serde::Deserialize;
 
-use crate::block::MAX_BLOCK_BYTES;
 use crate::record::padded;
 
 const COMPRESSION_LEVEL: i32 = 19;
 /// Deeper than any real type, and shallow enough for a small stack.
 const MAX_TYPE_DEPTH: usize = 16;
+/// Several times the real one.
+const MAX_SCHEMA_BYTES: usize = 2 << 20;
+/// A name is written once for each value, so a long one would multiply the output.
+const MAX_NAME_BYTES: usize = 256;
+/// Decoding a sound schema takes a small part of this.
+const MAX_STACK_BYTES: usize = 256 << 10;
 
 /// The payload of a schema block. It is slow, so the layer runs it at build time.
 pub fn encode_schema(schema: &Schema) -> Vec<u8> {
@@ -24,11 +31,43 @@ pub(crate) fn decode_schema(payload: &[u8]) -> Option<&'static Schema> {
     if let Some((_, schema)) = known.iter().find(|(bytes, _)| bytes == payload) {
         return Some(schema);
     }
-    let bytes = zstd::bulk::decompress(payload, MAX_BLOCK_BYTES).ok()?.into_boxed_slice();
-    let schema = postcard::from_bytes(Box::leak(bytes)).ok().filter(is_sound)?;
+    let bytes = zstd::bulk::decompress(payload, MAX_SCHEMA_BYTES).ok()?.into_boxed_slice();
+    let input = Shallow { bytes: Slice::new(Box::leak(bytes)), stack_start: stack_position() };
+    let schema = Schema::deserialize(&mut postcard::Deserializer::from_flavor(input)).ok().filter(is_sound)?;
     let schema = &*Box::leak(Box::new(schema));
     known.push((payload.to_vec(), schema));
     Some(schema)
+}
+
+/// Input that ends when decoding has gone too deep. Types nest, and postcard sets recursion no limit.
+struct Shallow {
+    bytes: Slice<'static>,
+    stack_start: usize,
+}
+
+impl Flavor<'static> for Shallow {
+    type Remainder = &'static [u8];
+    type Source = &'static [u8];
+
+    fn pop(&mut self) -> postcard::Result<u8> {
+        if self.stack_start.abs_diff(stack_position()) > MAX_STACK_BYTES {
+            return Err(postcard::Error::DeserializeBadEncoding);
+        }
+        self.bytes.pop()
+    }
+
+    fn try_take_n(&mut self, count: usize) -> postcard::Result<&'static [u8]> {
+        self.bytes.try_take_n(count)
+    }
+
+    fn finalize(self) -> postcard::Result<Self::Remainder> {
+        self.bytes.finalize()
+    }
+}
+
+fn stack_position() -> usize {
+    let marker = 0_u8;
+    (&raw const marker).addr()
 }
 
 fn is_sound(schema: &Schema) -> bool {
@@ -51,10 +90,12 @@ fn is_sound(schema: &Schema) -> bool {
 
 /// Outputs write the schema's names without escaping them.
 fn is_identifier(name: &str) -> bool {
-    name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+    name.len() <= MAX_NAME_BYTES && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
 }
 
+/// Each field has bytes of its own, so that showing a value takes time in proportion to its size.
 fn layout_is_sound(schema: &Schema, layout: &Layout) -> bool {
+    let mut end = 0;
     layout.fields.iter().all(|field| {
         let sibling = match field.ty {
             Type::Union(union) => union.selector,
@@ -64,7 +105,11 @@ fn layout_is_sound(schema: &Schema, layout: &Layout) -> bool {
         sibling.is_none_or(|index| usize::from(index) < layout.fields.len())
             && is_identifier(field.name)
             && type_is_sound(schema, &field.ty, 0)
-            && schema.size_of(&field.ty).saturating_add(field.offset as usize) <= layout.size as usize
+            && {
+                let (start, size) = (field.offset as usize, schema.size_of(&field.ty));
+                let previous_end = std::mem::replace(&mut end, start.saturating_add(size));
+                size > 0 && previous_end <= start && end <= layout.size as usize
+            }
     })
 }
 

@@ -4,12 +4,14 @@
 //! [`crate::readable`] has allowed it; a pointer that fails that check is recorded as an address alone.
 
 mod clean;
+mod flat;
 mod walk;
 
 use ddi_tables::{Access, Count, Function, FunctionId, SCHEMA, Type};
 
 use crate::readable::{Trust, read_integer};
 use crate::thread::Thread;
+use flat::{FLAT, FlatInputs};
 use walk::{Place, Walk};
 
 /// More parameters than any function has.
@@ -18,6 +20,7 @@ const MAX_PARAMS: usize = 32;
 /// What has been captured of one call.
 pub(crate) struct Capture<'a> {
     function: &'static Function,
+    flat: Option<&'static FlatInputs>,
     params: &'a [u8],
     /// The length of the call's bytes so far.
     len: usize,
@@ -28,15 +31,62 @@ pub(crate) struct Capture<'a> {
 }
 
 impl<'a> Capture<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn new(function: FunctionId, params: &'a [u8]) -> Self {
-        let function = &SCHEMA.functions[function.index()];
-        Self { function, params, len: params.len(), postponed: 0, capacities: [0; MAX_PARAMS] }
+        let (flat, function) = (FLAT[function.index()].as_ref(), &SCHEMA.functions[function.index()]);
+        Self { function, flat, params, len: params.len(), postponed: 0, capacities: [0; MAX_PARAMS] }
     }
 
     /// Call it before the driver runs.
-    #[inline]
+    #[inline(always)]
     pub fn inputs(&mut self, thread: &mut Thread) {
+        let Some(flat) = self.flat else { return self.walk_inputs(thread) };
+        for input in flat.iter() {
+            // SAFETY: `flat` is this function's.
+            match unsafe { input.locate(self.params.as_ptr()) } {
+                (0, _) => {}
+                (address, Some(len)) if thread.readable.is_on_stack(address, len) => {
+                    // SAFETY: just checked.
+                    unsafe { self.bytes(thread, input.offset.into(), address as *const u8, len) };
+                }
+                (address, _) if thread.readable.is_cheaper_later(address) => {
+                    self.postponed |= 1 << input.index
+                }
+                _ => self.param(thread, input.index, Trust::None, true),
+            }
+        }
+    }
+
+    /// Call it when the driver has returned `value`.
+    #[inline(always)]
+    pub fn outputs(&mut self, thread: &mut Thread, value: u64) {
+        let Some(flat) = self.flat.filter(|_| value == 0) else { return self.walk_outputs(thread, value) };
+        let postponed = self.postponed;
+        for input in flat.iter().filter(|input| postponed != 0 && postponed & (1 << input.index) != 0) {
+            // SAFETY: `flat` is this function's.
+            match unsafe { input.locate(self.params.as_ptr()) } {
+                (address, Some(len)) if thread.readable.check(address, len, Trust::Accepted) => {
+                    // SAFETY: just checked.
+                    unsafe { self.bytes(thread, input.offset.into(), address as *const u8, len) };
+                }
+                _ => self.param(thread, input.index, Trust::Accepted, true),
+            }
+        }
+    }
+
+    /// Records what the pointer at a position among the call's bytes points to.
+    ///
+    /// # Safety
+    /// `len` bytes at `source` are readable.
+    #[inline(always)]
+    unsafe fn bytes(&mut self, thread: &mut Thread, pointer: usize, source: *const u8, len: usize) {
+        // SAFETY: the caller's promise.
+        unsafe { thread.stream.pointee(pointer as u32, source, len) };
+        self.len += zetrace_recording::padded(len);
+    }
+
+    #[inline(never)]
+    fn walk_inputs(&mut self, thread: &mut Thread) {
         for &index in self.function.params.followed {
             let field = &self.function.params.fields[usize::from(index)];
             let address = self.word(index);
@@ -57,9 +107,8 @@ impl<'a> Capture<'a> {
         }
     }
 
-    /// Call it when the driver has returned `value`.
-    #[inline]
-    pub fn outputs(&mut self, thread: &mut Thread, value: u64) {
+    #[inline(never)]
+    fn walk_outputs(&mut self, thread: &mut Thread, value: u64) {
         let succeeded = self.function.succeeded(value);
         let trust = if succeeded { Trust::Accepted } else { Trust::None };
         for &index in self.function.params.followed {
@@ -71,7 +120,7 @@ impl<'a> Capture<'a> {
     }
 
     /// `filled` says whether the fields that the driver writes have their values.
-    #[inline]
+    #[inline(never)]
     fn param(&mut self, thread: &mut Thread, index: u8, trust: Trust, filled: bool) {
         let layout = &self.function.params;
         let place = Place { memory: self.params.as_ptr(), position: 0 };

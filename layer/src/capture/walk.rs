@@ -1,7 +1,6 @@
 //! Follows the pointers of one parameter, within the capture limits that `docs/tracing.md` states.
 
 use ddi_tables::{Access, CHAIN_HEAD_BYTES, ChainId, Count, Layout, POINTER_BYTES, SCHEMA, Type};
-use zetrace_recording::padded;
 
 use super::{Capture, clean};
 use crate::readable::{PAGE_BYTES, Trust, read_integer};
@@ -209,8 +208,7 @@ impl Walk<'_, '_> {
     #[inline]
     unsafe fn bytes(&mut self, pointer: usize, source: *const u8, len: usize) {
         // SAFETY: the caller's promise.
-        unsafe { self.thread.stream.pointee(pointer as u32, source, len) };
-        self.call.len += padded(len);
+        unsafe { self.call.bytes(self.thread, pointer, source, len) };
     }
 }
 

@@ -9,37 +9,43 @@ use zerocopy::FromBytes;
 use super::Recording;
 use super::call::{Call, Captured, Return};
 use super::index::{Chunk, Place, Thread};
-use crate::block::{CHUNK_BYTES, ChunkHead};
+use crate::block::ChunkHead;
+use crate::codec::{Codec, Decoder};
 use crate::record::{self, WORD, padded};
 use crate::{Fact, Ticks};
 
 /// Deeper nesting than this is calls that were left by `longjmp` or an exception; the oldest is given up.
 const MAX_OPEN_CALLS: usize = 256;
+/// So many of those are kept for each thread, and the rest count as damage.
+const MAX_ABANDONED_CALLS: usize = 4096;
+/// More pointees or facts than this before one call's next record are damage: the layer captures less.
+const MAX_PENDING_BYTES: usize = 64 << 20;
+const MAX_PENDING_POINTEES: usize = 1 << 20;
 
 /// Buffers that all cursors share.
 pub(super) struct Unpacker {
-    zstd: zstd::bulk::Decompressor<'static>,
+    decoder: Decoder,
     payload: Vec<u8>,
 }
 
 impl Unpacker {
     pub fn new() -> Self {
-        Self { zstd: zstd::bulk::Decompressor::default(), payload: Vec::new() }
+        Self { decoder: Decoder::default(), payload: Vec::new() }
     }
 
     /// Puts the chunk's records in `records` and returns the time that they count from.
     fn unpack(&mut self, recording: &Recording, place: &Place, records: &mut Vec<u8>) -> Option<Ticks> {
-        records.clear();
         match place {
             Place::Slot { ticks, records: copied } => {
+                records.clear();
                 records.extend_from_slice(copied);
                 Some(*ticks)
             }
-            &Place::Tail { offset, len, crc } => {
+            &Place::Tail { codec, offset, len, crc } => {
                 self.payload.resize(len as usize, 0);
                 let read = recording.file.read_exact_at(&mut self.payload, offset);
                 let intact = read.is_ok() && crc32fast::hash(&self.payload) == crc;
-                let ticks = intact.then(|| self.decompress(records)).flatten();
+                let ticks = intact.then(|| self.decompress(codec, records)).flatten();
                 if ticks.is_none() {
                     records.clear();
                     recording.count_damage(len as usize);
@@ -49,10 +55,9 @@ impl Unpacker {
         }
     }
 
-    fn decompress(&mut self, records: &mut Vec<u8>) -> Option<Ticks> {
-        let (head, frame) = ChunkHead::read_from_prefix(&self.payload).ok()?;
-        records.reserve((head.used as usize).min(CHUNK_BYTES));
-        self.zstd.decompress_to_buffer(frame, records).ok().map(|_| Ticks(head.ticks))
+    fn decompress(&mut self, codec: Codec, records: &mut Vec<u8>) -> Option<Ticks> {
+        let (head, packed) = ChunkHead::read_from_prefix(&self.payload).ok()?;
+        self.decoder.unpack(codec, packed, head.used as usize, records).map(|()| Ticks(head.ticks))
     }
 }
 
@@ -197,7 +202,12 @@ impl<'r> Cursor<'r> {
         let size = self.recording.schema.functions.get(function.index())?.params.size as usize;
         let start = self.pass(passed);
         if self.depth == MAX_OPEN_CALLS {
-            self.abandoned.push_back(self.stack.remove(0));
+            let oldest = self.stack.remove(0);
+            if self.abandoned.len() < MAX_ABANDONED_CALLS {
+                self.abandoned.push_back(oldest);
+            } else {
+                self.recording.count_damage(WORD + oldest.bytes().len());
+            }
             self.depth -= 1;
         }
         if self.depth == self.stack.len() {
@@ -249,7 +259,12 @@ impl<'r> Cursor<'r> {
     fn next_chunk(&mut self, unpacker: &mut Unpacker) {
         let Some(chunk) = self.chunks.split_off_first() else { return };
         let ticks = unpacker.unpack(self.recording, &chunk.place, &mut self.records);
-        if ticks.is_none() || chunk.sequence != self.expected_sequence {
+        let pending = self.pending.bytes.len() + self.pending_facts.len();
+        let is_endless = pending > MAX_PENDING_BYTES || self.pending.pointees.len() > MAX_PENDING_POINTEES;
+        if is_endless {
+            self.recording.count_damage(pending + WORD * self.pending.pointees.len());
+        }
+        if ticks.is_none() || is_endless || chunk.sequence != self.expected_sequence {
             self.lose_track();
         }
         self.expected_sequence = chunk.sequence.wrapping_add(1);

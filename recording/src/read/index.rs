@@ -16,6 +16,7 @@ use crate::block::{
     BLOCK_MAGIC, BlockHead, CHUNK_BYTES, ChunkHead, FILE_MAGIC, FORMAT_VERSION, FileHead, SLOT_ALIGNMENT,
     SLOT_BYTES, kind, padded_text,
 };
+use crate::codec::Codec;
 use crate::schema::decode_schema;
 use crate::{Note, Process, Ticks};
 
@@ -41,7 +42,7 @@ pub(super) struct Chunk {
 #[derive(Debug)]
 pub(super) enum Place {
     /// In the payload of a block.
-    Tail { offset: u64, len: u32, crc: u32 },
+    Tail { codec: Codec, offset: u64, len: u32, crc: u32 },
     /// Copied from a slot, which a running process may fill again at any time.
     Slot { ticks: Ticks, records: Box<[u8]> },
 }
@@ -134,7 +135,7 @@ impl Index {
             chunks.iter().any(|known| known.sequence == chunk.sequence)
         };
         Ok(head.as_bytes().iter().all(|&byte| byte == 0)
-            || head.kind == kind::CHUNK && chunk.is_some_and(is_in_slot))
+            || Codec::of_block(head.kind).is_some() && chunk.is_some_and(is_in_slot))
     }
 
     /// Says whether the block was intact.
@@ -142,10 +143,10 @@ impl Index {
         let (len, crc) = (head.len, head.payload_crc);
         match head.kind {
             kind::SLOTS => return Ok(true),
-            kind::CHUNK => {
+            _ if let Some(codec) = Codec::of_block(head.kind) => {
                 let chunk = read_struct::<ChunkHead>(file, offset)?.filter(ChunkHead::is_intact);
                 return Ok(chunk
-                    .map(|chunk| self.add_chunk(&chunk, Place::Tail { offset, len, crc }))
+                    .map(|chunk| self.add_chunk(&chunk, Place::Tail { codec, offset, len, crc }))
                     .is_some());
             }
             _ => {}
@@ -155,6 +156,8 @@ impl Index {
             return Ok(false);
         }
         let added = match head.kind {
+            kind::PROCESS if self.process.is_some() => Some(()),
+            kind::SCHEMA if self.schema.is_some() => Some(()),
             kind::PROCESS => {
                 serde_json::from_slice(&payload).ok().map(|process| self.process = Some(process))
             }

@@ -16,9 +16,11 @@ use super::file::BlockFile;
 use super::slot::Slot;
 use super::{now, sample_clocks, spawn_quiet};
 use crate::block::kind;
+use crate::codec::{Codec, Packer};
 use crate::{Note, Process};
 
-const COMPRESSION_LEVEL: i32 = 1;
+/// Chunks that come faster than this get the faster codec, so that compressing takes little of a core.
+const HASTY_CHUNK_GAP: Duration = Duration::from_millis(1);
 const SLOTS_PER_BLOCK: usize = 8;
 /// Waking the writer costs the caller a system call, so it is woken for several chunks at once.
 const WAKE_AT_CHUNKS: usize = 4;
@@ -51,8 +53,8 @@ struct Slots {
 }
 
 struct Compressor {
-    zstd: zstd::bulk::Compressor<'static>,
-    payload: Vec<u8>,
+    packer: Packer,
+    last_drained: Instant,
 }
 
 impl Recorder {
@@ -79,8 +81,7 @@ impl Recorder {
         file.append(kind::SCHEMA, schema)?;
         let mut slots = Slots::default();
         slots.grow(&mut file)?;
-        let compressor =
-            Compressor { zstd: zstd::bulk::Compressor::new(COMPRESSION_LEVEL)?, payload: Vec::new() };
+        let compressor = Compressor { packer: Packer::new()?, last_drained: Instant::now() };
         let recorder = &*Box::leak(Box::new(Self {
             file: Mutex::new(file),
             slots: Mutex::new(slots),
@@ -179,11 +180,15 @@ impl Recorder {
     fn drain(&self) {
         let mut compressor = lock(&self.compressor);
         let waiting = lock(&self.slots).full.len();
+        let passed = std::mem::replace(&mut compressor.last_drained, Instant::now()).elapsed();
+        let is_hasty = waiting >= WAKE_AT_CHUNKS && passed < HASTY_CHUNK_GAP * waiting as u32;
+        let codec = if is_hasty { Codec::Lz4 } else { Codec::Zstd };
         for _ in 0..waiting {
             let Some(mut slot) = lock(&self.slots).full.pop_front() else { return };
             let written = self.attempt(|| {
-                let payload = compressor.compress(&slot)?;
-                lock(&self.file).append(kind::CHUNK, payload)
+                let (head, records) = slot.contents();
+                let payload = compressor.packer.pack(codec, head.as_bytes(), records)?;
+                lock(&self.file).append(codec.block_kind(), payload)
             });
             if !written {
                 return;
@@ -217,19 +222,6 @@ impl Slots {
         self.free.extend(file.append_slots(SLOTS_PER_BLOCK)?.rev());
         self.total += SLOTS_PER_BLOCK;
         Ok(())
-    }
-}
-
-impl Compressor {
-    fn compress(&mut self, slot: &Slot) -> io::Result<&[u8]> {
-        let (head, records) = slot.contents();
-        self.payload.clear();
-        self.payload.extend(head.as_bytes());
-        self.payload.reserve(zstd::zstd_safe::compress_bound(records.len()));
-        let mut frame = io::Cursor::new(&mut self.payload);
-        frame.set_position(size_of_val(head) as u64);
-        self.zstd.compress_to_buffer(records, &mut frame)?;
-        Ok(&self.payload)
     }
 }
 

@@ -80,17 +80,24 @@ impl Stream {
     /// `len` bytes at `source` are readable.
     #[inline(always)]
     pub unsafe fn pointee(&mut self, position: u32, source: *const u8, len: usize) {
-        let mut tag = record::POINTEE;
-        let mut done = 0;
-        loop {
-            let piece = (len - done).min(MAX_PIECE_BYTES);
-            // SAFETY: the piece is inside the caller's range.
-            unsafe { self.put_sized(tag, &position.to_le_bytes(), source.add(done), piece) };
-            done += piece;
-            if done == len {
-                return;
+        let (tag, prefix) = (record::POINTEE, &position.to_le_bytes());
+        // SAFETY: the caller's promise. A constant length makes the usual copies single instructions.
+        unsafe {
+            match len {
+                8 => self.put_sized(tag, prefix, source, 8),
+                4 => self.put_sized(tag, prefix, source, 4),
+                _ => self.pointee_in_pieces(prefix, source, len),
             }
-            tag = record::POINTEE_MORE;
+        }
+    }
+
+    /// # Safety
+    /// `len` bytes at `source` are readable.
+    unsafe fn pointee_in_pieces(&mut self, prefix: &[u8; WORD], source: *const u8, len: usize) {
+        for start in (0..len.max(1)).step_by(MAX_PIECE_BYTES) {
+            let tag = if start == 0 { record::POINTEE } else { record::POINTEE_MORE };
+            // SAFETY: the piece is inside the caller's range.
+            unsafe { self.put_sized(tag, prefix, source.add(start), (len - start).min(MAX_PIECE_BYTES)) };
         }
     }
 
