@@ -52,13 +52,25 @@ void gpu_map(uint64_t address, uint64_t bytes, char *memory) {
     insert((struct mapping){address, address + bytes, memory});
 }
 
+// Commands carry addresses sign-extended.
+static uint64_t significant(uint64_t address) {
+    return address & ((UINT64_C(1) << settings.model.address_bits) - 1);
+}
+
+static const struct mapping *mapping_at(uint64_t address) {
+    size_t index = search(address);
+    return index < mapping_count && mappings[index].start <= address ? &mappings[index] : NULL;
+}
+
+bool gpu_is_mapped(uint64_t address) {
+    return mapping_at(significant(address));
+}
+
 void *gpu_memory(uint64_t address) {
     static uint64_t unbacked_page[HOST_PAGE_BYTES / sizeof(uint64_t)];
-    // Commands carry addresses sign-extended.
-    address &= (UINT64_C(1) << settings.model.address_bits) - 1;
-    size_t index = search(address);
-    if (index == mapping_count || mappings[index].start > address)
+    address = significant(address);
+    const struct mapping *mapping = mapping_at(address);
+    if (!mapping)
         fatal("GPU page fault at %#" PRIx64, address);
-    const struct mapping *mapping = &mappings[index];
     return mapping->memory ? (void *)(mapping->memory + (address - mapping->start)) : unbacked_page;
 }

@@ -1,11 +1,14 @@
 // The GPU's one virtual address space. Its mappings are sorted and do not overlap.
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 // Replaces what was in the range. With no `memory`, accesses succeed and mean nothing.
 void gpu_map(uint64_t address, uint64_t bytes, char *memory);
 void gpu_unmap(uint64_t address, uint64_t bytes);
+
+bool gpu_is_mapped(uint64_t address);
 
 // The host's pointer for a GPU address, good to the end of its page. A page fault aborts.
 void *gpu_memory(uint64_t address);

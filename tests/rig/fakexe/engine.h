@@ -29,6 +29,8 @@ struct engine {
     bool predicated_off;
     // Host times of the running kernel. The end is zero when none runs.
     uint64_t kernel_start_ns, kernel_end_ns;
+    // What the offsets of kernels' arguments count from.
+    uint64_t general_state_base;
     uint32_t registers[REGISTER_PAGE_BYTES / sizeof(uint32_t)];
 };
 
@@ -44,6 +46,9 @@ enum step {
 
 // What a command writes when it has finished.
 enum post_sync { POST_SYNC_NONE = 0, POST_SYNC_DATA = 1, POST_SYNC_TIMESTAMP = 3 };
+
+// A packet of an event's timestamps.
+enum timestamp_slot { CONTEXT_START, GLOBAL_START, CONTEXT_END, GLOBAL_END, TIMESTAMP_SLOTS };
 
 // Runs the command at the engine's position and moves on.
 enum step engine_step(struct engine *engine);

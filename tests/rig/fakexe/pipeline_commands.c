@@ -1,14 +1,17 @@
 // The compute pipeline's commands. A kernel takes its set time, is logged and signals its end.
-// The commands that set up state mean nothing here.
+// Of the state that other commands set up, only the place of kernels' arguments means anything here.
 #include "address_space.h"
+#include "buffers.h"
 #include "engine.h"
 #include "gpu_clock.h"
 #include "settings.h"
+#include "timestamp_query.h"
 
 #include <inttypes.h>
 
 // The upper half of a header.
 enum pipeline_opcode {
+    STATE_BASE_ADDRESS = 0x6101,
     VF_STATISTICS = 0x680b,
     PIPELINE_SELECT = 0x6904,
     COMPUTE_WALKER = 0x7208,
@@ -18,6 +21,12 @@ enum pipeline_opcode {
 
 enum walker_layout {
     WALKER_INDIRECT_BIT = 10,
+    WALKER_ARGUMENT_BYTES_WORD = 2,
+    WALKER_ARGUMENT_OFFSET_WORD = 3,
+    WALKER_FLAGS_WORD = 4,
+    WALKER_INLINE_BIT = 25,
+    // The first arguments can be the last words of the command itself.
+    WALKER_INLINE_WORDS = 8,
     WALKER_GROUP_SIZE_WORD = 6,
     WALKER_GROUP_COUNT_WORD = 7,
     WALKER_POST_SYNC_WORD = 26,
@@ -25,8 +34,6 @@ enum walker_layout {
 };
 
 enum post_sync_layout { POST_SYNC_ADDRESS_WORD = 1, POST_SYNC_DATA_WORD = 3 };
-
-enum timestamp_slot { CONTEXT_START, GLOBAL_START, CONTEXT_END, GLOBAL_END };
 
 static enum pipeline_opcode opcode(uint32_t header) {
     return bits(header, 16, 31);
@@ -72,6 +79,20 @@ static void log_kernel(const struct engine *engine, const uint32_t *groups, uint
     fflush(settings.kernel_log);
 }
 
+static void do_work(const struct engine *engine, const uint32_t *command, uint32_t groups) {
+    uint32_t payload[PAYLOAD_WORDS];
+    uint32_t inline_words = bit(command[WALKER_FLAGS_WORD], WALKER_INLINE_BIT) ? WALKER_INLINE_WORDS : 0;
+    uint32_t other_words = bits(command[WALKER_ARGUMENT_BYTES_WORD], 0, 16) / sizeof *payload;
+    uint64_t others = engine->general_state_base + command[WALKER_ARGUMENT_OFFSET_WORD];
+    if (inline_words + other_words < PAYLOAD_WORDS || !gpu_is_mapped(others))
+        return;
+    const uint32_t *inlined = command + usual_command_words(command[0]) - inline_words;
+    for (uint32_t word = 0; word < PAYLOAD_WORDS; word++)
+        payload[word] = word < inline_words ? inlined[word]
+                                            : gpu_load32(others + (word - inline_words) * sizeof *payload);
+    run_if_timestamp_query(payload, groups);
+}
+
 static enum step compute_walker(struct engine *engine, const uint32_t *command) {
     const uint32_t *groups = bit(command[0], WALKER_INDIRECT_BIT)
                                  ? engine_register(engine, DISPATCH_DIMENSIONS)
@@ -79,6 +100,7 @@ static enum step compute_walker(struct engine *engine, const uint32_t *command) 
     if (!engine->kernel_end_ns) {
         engine->kernel_start_ns = host_now_ns();
         engine->kernel_end_ns = engine->kernel_start_ns + settings.kernel_ns + settings.group_ns * groups[0];
+        do_work(engine, command, groups[0]);
     }
     if (host_now_ns() < engine->kernel_end_ns)
         return STEP_WAITING;
@@ -103,5 +125,8 @@ enum step run_pipeline_command(struct engine *engine, const uint32_t *command) {
         return compute_walker(engine, command);
     if (opcode(command[0]) == PIPE_CONTROL)
         pipe_control(command);
+    // The lowest bit of an address says that it is to be changed.
+    if (opcode(command[0]) == STATE_BASE_ADDRESS && bit(command[1], 0))
+        engine->general_state_base = aligned_address(&command[1], HOST_PAGE_BYTES);
     return STEP_DONE;
 }
