@@ -49,6 +49,9 @@ pub(super) struct Lane {
     pub polled_at: u64,
     /// How many entries in a row at its end cannot be polled.
     pub passive_run: u32,
+    /// The lent event of the latest entry known to have ended, with its position. An in-order list waits on such an
+    /// event before it goes on, and would wait for ever if the host reset it first.
+    pub awaited: Option<(u64, WatchKey)>,
     pub is_busy: bool,
 }
 
@@ -98,6 +101,7 @@ impl Lane {
             follows_others: false,
             polled_at: 0,
             passive_run: 0,
+            awaited: None,
             is_busy: false,
         }
     }
@@ -167,6 +171,11 @@ impl Tracker {
                 Err(reason) => Fact::Untimed(execution, reason),
             });
         }
+        if let (Some(Ok(timestamps)), Some(_), Some(watch)) =
+            (outcome, entry.execution, self.watches.get_mut(entry.signal.watch))
+        {
+            watch.last_end = Some(timestamps.global.kernelEnd);
+        }
         if entry.signal.face != 0 {
             self.spent_hints.push(entry.signal.face);
         }
@@ -184,6 +193,25 @@ impl Tracker {
             self.release_snapshot(snapshot);
         }
         self.release(entry.signal.watch);
+    }
+
+    /// Notes that a lane's entries before this position have finished.
+    pub fn show(&mut self, key: LaneKey, position: u64) {
+        let lane = &mut self.lanes[key];
+        lane.shown = lane.shown.max(position);
+        if let Some((_, watch)) = lane.awaited.take_if(|(awaited, _)| *awaited < position) {
+            self.release(watch);
+        }
+    }
+
+    /// Notes that an entry has finished, and all before it.
+    pub fn show_with(&mut self, claim: Claim, signal: Signal) {
+        self.show(claim.lane, claim.position);
+        let returns_to_shelf =
+            signal.face == 0 && self.watches.get(signal.watch).is_some_and(|watch| watch.users == 1);
+        if returns_to_shelf && claim.position == self.lanes[claim.lane].shown {
+            self.lanes[claim.lane].awaited = Some((claim.position, self.retain(signal.watch)));
+        }
     }
 
     /// The driver has answered the call that added the entries at these positions.

@@ -122,8 +122,10 @@ impl Tracker {
         } else if let Some(key) = removed.lane {
             let lane = &mut self.lanes[key];
             // The specification has the program wait for its work first.
-            (lane.feeder, lane.shown) = (Feeder::Gone, lane.end());
-            if lane.is_busy {
+            let (end, is_busy) = (lane.end(), lane.is_busy);
+            lane.feeder = Feeder::Gone;
+            self.show(key, end);
+            if is_busy {
                 self.sweep();
             } else {
                 self.lanes.remove(key);

@@ -3,7 +3,7 @@
 use zetrace_recording::Untimed;
 
 use super::Handle;
-use super::lane::{Claim, Engine, Feeder, LaneKey};
+use super::lane::{Claim, Engine, Entry, Feeder, LaneKey};
 use super::tracker::Tracker;
 use super::watch::{Asking, Place, Timestamps, WatchKey};
 
@@ -32,6 +32,7 @@ impl Tracker {
         let place = match (entry.saved, self.watches.get(entry.signal.watch)) {
             (Some((snapshot, index)), _) => match self.saved_in(snapshot, index) {
                 Some(place) => place,
+                None if finished => return self.end_before_saved(claim, entry),
                 None => return Progress::Running,
             },
             (None, _) if !known && (entry.tentative || entry.signal.passive && !shown) => {
@@ -54,11 +55,28 @@ impl Tracker {
             Ok(Err(_)) => Err(Untimed::NotSignalled),
             Err(reason) => Err(reason),
         };
-        if entry.signal.covers && result.is_ok() {
-            let lane = &mut self.lanes[claim.lane];
-            lane.shown = lane.shown.max(claim.position);
+        // An event that is used again looks signalled, to the program too, until the device gets to it.
+        let watch = self.watches.get(entry.signal.watch).filter(|_| !is_mark);
+        let is_old = watch.zip(result.ok()).is_some_and(|(watch, read)| !watch.is_new(&read));
+        if is_old && !finished && entry.saved.is_none() {
+            return Progress::Running;
         }
-        self.end_entry(claim, Some(result));
+        if entry.signal.covers && result.is_ok() {
+            self.show_with(claim, entry.signal);
+        }
+        self.end_entry(claim, Some(if is_old { Err(Untimed::NoTimestamps) } else { result }));
+        Progress::Ended
+    }
+
+    /// Ends a finished entry whose snapshot is still to run, so that its lent event has not been written again.
+    fn end_before_saved(&mut self, claim: Claim, entry: Entry) -> Progress {
+        let watch = self.watches.get(entry.signal.watch).filter(|_| entry.signal.face == 0);
+        let read = watch.and_then(|watch| watch.place.timestamps().filter(|read| watch.is_new(read)));
+        match (entry.saved.and_then(|(snapshot, index)| self.saved_in(snapshot, index)), read) {
+            (Some(_), _) => return self.try_end(claim, false, Asking::Status),
+            (None, Some(timestamps)) => self.end_entry(claim, Some(Ok(timestamps))),
+            (None, None) => return Progress::Running,
+        }
         Progress::Ended
     }
 
@@ -89,7 +107,7 @@ impl Tracker {
     pub fn seen_finished(&mut self, key: LaneKey, end: u64) {
         let Some(lane) = self.lanes.get_mut(key) else { return };
         lane.finished = lane.finished.max(end);
-        lane.shown = lane.shown.max(end);
+        self.show(key, end);
         self.poll_with_others(key, end, true);
     }
 
@@ -138,7 +156,8 @@ impl Tracker {
 
     /// Gives up on the entries of a context that is about to be destroyed.
     pub fn abandon(&mut self, context: Handle) {
-        for (lane, end) in self.busy_lanes(|engine| engine.context == context) {
+        let lanes = self.lanes.iter().filter(|(_, lane)| lane.engine.context == context);
+        for (lane, end) in lanes.map(|(key, lane)| (key, lane.submitted_end())).collect::<Vec<_>>() {
             self.seen_finished(lane, end);
             for position in self.lanes.get(lane).map_or(0..0, |lane| lane.first..end) {
                 self.end_entry(Claim { lane, position }, Some(Err(Untimed::EventGone)));

@@ -31,6 +31,8 @@ struct Snapshot {
     state: State,
     /// The entries that will read it.
     readers: usize,
+    /// The first entry behind it. Until that has ended, the device may be running the last words of its list.
+    followed_by: Option<Claim>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -50,9 +52,9 @@ impl Snapshots {
 }
 
 impl Tracker {
-    /// Prepares a list that saves the timestamps of these entries, which then read them from it.
-    pub fn take_snapshot(&mut self, lane: LaneKey, entries: &[Claim]) -> Option<SnapshotKey> {
-        let engine = self.lanes[lane].engine;
+    /// Prepares a list to go before `next`, which saves the timestamps of these entries. They then read them from it.
+    pub fn take_snapshot(&mut self, next: Claim, entries: &[Claim]) -> Option<SnapshotKey> {
+        let engine = self.lanes[next.lane].engine;
         // The copy is a kernel.
         if !self.can_compute(engine) {
             return None;
@@ -72,6 +74,7 @@ impl Tracker {
             return None;
         }
         (snapshot.state, snapshot.readers) = (State::Tentative(done), sources.len());
+        snapshot.followed_by = Some(next);
         self.watches[done].stale = true;
         for (index, (claim, _)) in sources.into_iter().enumerate() {
             self.entry(claim)?.saved = Some((key, index));
@@ -137,13 +140,23 @@ impl Tracker {
     }
 
     fn idle_snapshot(&mut self, engine: Engine, count: usize) -> Option<SnapshotKey> {
-        let snapshots = &mut self.snapshots.0;
+        let is_unread =
+            |snapshot: &Snapshot| snapshot.readers == 0 && matches!(snapshot.state, State::Running(_));
+        let unread = self.snapshots.0.iter().filter_map(|(key, snapshot)| is_unread(snapshot).then_some(key));
+        unread.collect::<Vec<_>>().into_iter().for_each(|key| self.update_snapshot(key));
+
+        let (snapshots, lanes) = (&mut self.snapshots.0, &self.lanes);
+        let has_ended = |next: Claim| lanes.get(next.lane).is_none_or(|lane| next.position < lane.first);
+        let is_free = |snapshot: &Snapshot| {
+            snapshot.is_idle()
+                && (snapshot.state == State::Failed || snapshot.followed_by.is_none_or(has_ended))
+        };
         let fits = |snapshot: &Snapshot| snapshot.engine == engine && snapshot.capacity >= count;
-        if let Some((key, _)) = snapshots.iter().find(|(_, snapshot)| snapshot.is_idle() && fits(snapshot)) {
+        if let Some((key, _)) = snapshots.iter().find(|(_, snapshot)| is_free(snapshot) && fits(snapshot)) {
             return Some(key);
         }
         if snapshots.len() >= MAX_SNAPSHOTS {
-            let (unfit, _) = snapshots.iter().find(|(_, snapshot)| snapshot.is_idle())?;
+            let (unfit, _) = snapshots.iter().find(|(_, snapshot)| is_free(snapshot))?;
             snapshots.remove(unfit)?.destroy();
         }
         Some(snapshots.insert(Snapshot::new(engine, count.next_power_of_two())?))
@@ -164,7 +177,15 @@ impl Snapshot {
                 return None;
             }
         }
-        Some(Self { engine, list: list as _, memory, capacity, state: State::Done, readers: 0 })
+        Some(Self {
+            engine,
+            list: list as _,
+            memory,
+            capacity,
+            state: State::Done,
+            readers: 0,
+            followed_by: None,
+        })
     }
 
     fn is_idle(&self) -> bool {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use zetrace_recording::{ExecutionId, Fact, ScriptId, Untimed};
 
 use super::Handle;
-use super::lane::{Claim, LaneKey};
+use super::lane::{Claim, LaneKey, Signal};
 use super::poll::Progress;
 use super::script::Step;
 use super::snapshot::SnapshotKey;
@@ -26,6 +26,8 @@ pub(super) struct Submission {
     /// One of those entries was still running, so the later ones are not asked.
     missed: bool,
     pub snapshots: Vec<SnapshotKey>,
+    /// Its scripts run unrecorded, so their commands only tell how far the lane is.
+    pub is_hidden: bool,
 }
 
 impl Submission {
@@ -53,6 +55,7 @@ impl Tracker {
             part_start: end,
             missed: false,
             snapshots: Vec::new(),
+            is_hidden: false,
         }
     }
 
@@ -68,7 +71,7 @@ impl Tracker {
             Step::Reset(watch) => self.vacate(submission, watch),
             Step::Save { event, slot } => {
                 self.vacate(submission, slot);
-                self.move_to_slot(event, slot);
+                self.move_to_slot(lane, event, slot);
             }
         }
         submission.positions.end = self.lanes[lane].end();
@@ -79,22 +82,41 @@ impl Tracker {
         self.lanes[submission.lane].follows_others |= script.waits;
         let (steps, commands) = (std::mem::take(&mut script.steps), script.commands);
         let mut execution = self.new_executions(commands);
-        submission.note(Fact::Replayed { script: id, first: execution });
+        if !submission.is_hidden {
+            submission.note(Fact::Replayed { script: id, first: execution });
+        }
         for &step in &steps {
-            self.submit_step(submission, step, execution);
+            let taken = self.unless_contended(submission.lane, id, step);
+            if let Some(taken) = if submission.is_hidden { taken.hidden() } else { Some(taken) } {
+                self.submit_step(submission, taken, execution);
+            }
             execution.0 += u64::from(matches!(step, Step::Command(_)));
         }
         self.scripts.entry(id).or_default().steps = steps;
     }
 
+    /// Whether a script overwrites timestamps that cannot be saved before the steps since the last snapshot, because
+    /// those steps make them or may wait for them.
+    pub fn needs_own_snapshot(&self, submission: &Submission, id: ScriptId) -> bool {
+        let watches = self
+            .scripts
+            .get(&id)
+            .into_iter()
+            .flat_map(|script| &script.steps)
+            .flat_map(|step| step.watches());
+        let mut holders = watches.filter_map(|key| self.watches.get(key)?.holder);
+        holders.any(|claim| claim.lane != submission.lane || claim.position >= submission.part_start)
+    }
+
     /// The list that must run before the steps submitted since this was last called, if they put any entry at risk.
     pub fn protect(&mut self, submission: &mut Submission) -> Option<Handle> {
+        let next = Claim { lane: submission.lane, position: submission.part_start };
         (submission.part_start, submission.missed) = (submission.positions.end, false);
         if submission.at_risk.is_empty() {
             return None;
         }
         let at_risk = std::mem::take(&mut submission.at_risk);
-        let snapshot = self.take_snapshot(submission.lane, &at_risk);
+        let snapshot = self.take_snapshot(next, &at_risk);
         if snapshot.is_none() {
             at_risk.iter().for_each(|&claim| self.end_entry(claim, Some(Err(Untimed::Overwritten))));
         }
@@ -114,6 +136,20 @@ impl Tracker {
             self.confirm(submission.lane, submission.positions, accepted);
             self.poll_if_due(submission.lane);
         }
+    }
+
+    /// Copies of a script have the same lent events. When two may run at once, neither's timestamps can be trusted.
+    fn unless_contended(&mut self, lane: LaneKey, script: ScriptId, step: Step) -> Step {
+        let Step::Command(Ok(Signal { watch: key, face: 0, .. })) = step else { return step };
+        let Some(watch) = self.watches.get_mut(key) else { return step };
+        let is_copy = watch.script.replace(script).is_some_and(|earlier| earlier != script);
+        if let Some(claim) = watch.holder.filter(|claim| is_copy && claim.lane != lane)
+            && self.try_end(claim, false, Asking::Status) != Progress::Ended
+        {
+            self.watches[key].tainted = true;
+            self.end_entry(claim, Some(Err(Untimed::Overwritten)));
+        }
+        if self.watches[key].tainted { Step::Command(Err(Untimed::Overwritten)) } else { step }
     }
 
     /// Takes a watch from its holder, since the device is about to write it again.
@@ -143,12 +179,21 @@ impl Tracker {
         }
     }
 
-    fn move_to_slot(&mut self, event: WatchKey, slot: WatchKey) {
+    fn move_to_slot(&mut self, lane: LaneKey, event: WatchKey, slot: WatchKey) {
         let Some(claim) = self.watches.get(event).and_then(|watch| watch.holder) else { return };
         if !self.watches.contains_key(slot) {
             return;
         }
+        if claim.lane != lane && self.try_end(claim, false, Asking::Status) == Progress::Ended {
+            return;
+        }
         let Some(entry) = self.entry(claim).filter(|entry| entry.execution.is_some()) else { return };
+        // The slot is written by this lane's work, so only this lane's progress tells when to read it.
+        if claim.lane != lane {
+            let execution = entry.execution;
+            self.end_entry(claim, None);
+            return self.push(lane, execution, Signal { watch: slot, face: 0, covers: false, passive: true });
+        }
         (entry.signal.watch, entry.signal.passive) = (slot, true);
         self.watches[event].holder = None;
         self.watches[slot].holder = Some(claim);

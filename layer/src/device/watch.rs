@@ -3,6 +3,7 @@
 //! Whatever refers to a watch is one of its users. When the last one lets go, a lent one returns to its shelf.
 
 use level_zero_sys::{ZE_RESULT_NOT_READY, ze_kernel_timestamp_result_t, ze_result_t};
+use zetrace_recording::ScriptId;
 
 use super::Handle;
 use super::lane::Claim;
@@ -39,8 +40,19 @@ pub(super) struct Watch {
     pub stale: bool,
     /// The entry that it was last read for, unless a later signal went unread.
     pub read_for: Option<Claim>,
+    /// The end that was last read from it.
+    pub last_end: Option<u64>,
+    /// The script that was last submitted with it.
+    pub script: Option<ScriptId>,
     /// The device may still signal it, so it is never lent again.
     pub tainted: bool,
+}
+
+impl Watch {
+    /// Whether these are not the timestamps that were read from it before.
+    pub fn is_new(&self, timestamps: &Timestamps) -> bool {
+        self.last_end != Some(timestamps.global.kernelEnd)
+    }
 }
 
 /// How to ask an event whether it is signalled.
@@ -99,6 +111,8 @@ impl Tracker {
             holder: None,
             stale,
             read_for: None,
+            last_end: None,
+            script: None,
             tainted: false,
         })
     }
