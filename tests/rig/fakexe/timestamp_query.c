@@ -42,12 +42,15 @@ void run_if_timestamp_query(const uint32_t payload[PAYLOAD_WORDS], uint32_t grou
     // The order of ze_kernel_timestamp_result_t.
     static const enum timestamp_slot RESULT[] = {GLOBAL_START, GLOBAL_END, CONTEXT_START, CONTEXT_END};
     uint64_t sources = qword(&payload[PAYLOAD_FIRST_POINTER]), to = qword(&payload[PAYLOAD_SECOND_POINTER]);
-    // The third argument is a flag, or else the pointer to the offsets.
-    if (payload[PAYLOAD_THIRD_ARGUMENT] > 1 || !gpu_is_mapped(to) || !are_sources(sources))
+    if (!gpu_is_mapped(to) || !are_sources(sources))
         return;
+    // The third argument is a flag, unless the call has offsets.
+    uint64_t offsets = payload[PAYLOAD_THIRD_ARGUMENT] > 1 ? qword(&payload[PAYLOAD_THIRD_ARGUMENT]) : 0;
     for (uint32_t event = 0; event < groups * payload[PAYLOAD_GROUP_SIZE]; event++) {
         struct source source = source_at(sources + event * sizeof source);
-        for (unsigned field = 0; field < TIMESTAMP_SLOTS; field++, to += sizeof(uint64_t))
-            gpu_store64(to, timestamp_of(source, RESULT[field]));
+        uint64_t offset = offsets ? gpu_load64(offsets + event * sizeof offset)
+                                  : event * TIMESTAMP_SLOTS * sizeof(uint64_t);
+        for (unsigned field = 0; field < TIMESTAMP_SLOTS; field++)
+            gpu_store64(to + offset + field * sizeof(uint64_t), timestamp_of(source, RESULT[field]));
     }
 }

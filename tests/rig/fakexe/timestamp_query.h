@@ -9,8 +9,8 @@ enum payload_word {
     PAYLOAD_FIRST_POINTER = 6,
     PAYLOAD_SECOND_POINTER = 8,
     PAYLOAD_THIRD_ARGUMENT = 10,
-    PAYLOAD_WORDS,
+    PAYLOAD_WORDS = 12,
 };
 
-// Does the work of zeCommandListAppendQueryKernelTimestamps without offsets, if these are its arguments.
+// Does the work of zeCommandListAppendQueryKernelTimestamps, if these are its arguments.
 void run_if_timestamp_query(const uint32_t payload[PAYLOAD_WORDS], uint32_t groups);

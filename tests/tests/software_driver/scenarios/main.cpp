@@ -10,7 +10,7 @@ int main(int argc, char **argv) {
     driver = drivers[count - 1];
     count = 2;
     OK(zeDeviceGet(driver, &count, devices));
-    CHECK(count == 2);
+    CHECK(count > 0);
     ze_context_desc_t desc = {ZE_STRUCTURE_TYPE_CONTEXT_DESC};
     OK(zeContextCreate(driver, &desc, &context));
     scenarios.at(argv[1])();

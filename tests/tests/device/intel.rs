@@ -1,0 +1,126 @@
+//! Intel's driver on the rig, as each of its devices.
+//!
+//! The driver has no clones, and loses runs of a list that is submitted while it is pending. Only graphs are
+//! replayed back to back here.
+
+use zetrace_tests::{Device, Run, cache};
+
+use crate::scenario::{RIG_LOG, on_rig};
+use crate::timeline::Timeline;
+use crate::truth::{
+    HERTZ, TICK_NS, all_that_ran_on_rig, assert_exact_on_rig, is_like_on_rig, match_timed, ran_on_rig,
+    ticks_to_ns,
+};
+
+macro_rules! exact {
+    ($($test:ident: $scenario:literal,)*) => {$(
+        #[test]
+        fn $test() {
+            for device in Device::ALL {
+                eprintln!("as {device:?}");
+                assert_exact_on_rig(&on_rig($scenario, device));
+            }
+        }
+    )*};
+}
+
+exact! {
+    each_launch_function_is_timed: "every_launch",
+    a_counter_that_is_signalled_again_in_flight_times_each_launch: "counter_reused",
+    a_counter_that_a_list_has_named_times_each_launch: "counter_reused_after_a_list_named_it",
+    no_call_waits_for_work_that_is_held_back: "polled_behind_a_gate",
+    both_launches_around_a_reset_by_the_device_are_timed: "device_reset",
+    a_launch_is_timed_when_another_list_resets_its_event: "reset_by_another_list",
+    a_reset_on_another_thread_loses_nothing: "host_reset_on_another_thread",
+    a_launch_outlives_its_counter_based_event: "counter_destroyed_in_flight",
+    a_list_that_never_runs_has_no_slice: "never_executed",
+    getters_and_timestamp_queries_answer_as_they_do_untraced: "getters",
+    mapped_timestamp_events_time_their_commands: "mapped_timestamps",
+    a_list_is_timed_at_each_replay_and_after_a_reset: "replayed_then_reset",
+    each_replay_of_a_list_with_events_is_timed: "replayed_with_events",
+    the_old_signal_of_an_event_is_not_taken_for_the_new_one: "replayed_without_a_reset",
+    a_launch_is_timed_in_a_graph_that_resets_its_event: "graph_resets_its_event",
+    lists_appended_to_an_immediate_list_are_timed: "appended",
+    a_mutable_launch_shows_the_shape_that_it_ran_with: "mutated",
+    a_mutable_launch_shows_the_kernel_that_it_ran: "kernel_replaced",
+    each_replay_of_a_forked_graph_is_timed: "graphs",
+    graph_replays_with_no_wait_between_are_each_timed: "graphs_back_to_back",
+    threads_with_their_own_contexts_lose_nothing: "threads_and_contexts",
+    a_copy_engine_and_the_kernels_that_wait_for_it_are_timed: "pipeline",
+    a_program_that_never_waits_has_its_commands_collected: "never_waits",
+}
+
+#[test]
+fn each_copy_fill_and_barrier_is_timed_unless_the_host_does_it_for_a_counter() {
+    // The driver has the host do a small copy to or from local memory, and gives a counter no true times for it.
+    for (device, by_the_host) in [(Device::Bmg, 0), (Device::Dg2, 4), (Device::Pvc, 4)] {
+        let outcome = on_rig("every_transfer", device).traced().succeed();
+        let timeline = Timeline::of(&outcome);
+        let untimed: Vec<_> = timeline.commands.iter().filter(|command| command.span.is_err()).collect();
+        assert_eq!(timeline.commands.len(), 168);
+        assert!(
+            untimed.len() <= by_the_host && untimed.iter().all(|found| found.category == "copy"),
+            "{untimed:?}"
+        );
+    }
+}
+
+#[test]
+fn image_copies_are_timed_where_there_are_images() {
+    for device in [Device::Bmg, Device::Dg2] {
+        assert_exact_on_rig(&on_rig("images", device));
+    }
+}
+
+#[test]
+fn an_event_of_host_scope_gives_the_slice_that_the_program_reads() {
+    for device in Device::ALL {
+        let outcome = on_rig("host_scope", device).traced().succeed();
+        let timeline = Timeline::of(&outcome);
+        assert_eq!([timeline.commands.len(), outcome.stdout.lines().count()], [2, 2]);
+        for (command, line) in timeline.commands.iter().zip(outcome.stdout.lines()) {
+            let ticks: Vec<u64> = line.split(' ').skip(2).map(|word| word.parse().unwrap()).collect();
+            let (start_ns, end_ns) = command.span.clone().unwrap();
+            assert!((end_ns - start_ns).abs_diff(ticks_to_ns(ticks[1] - ticks[0])) <= TICK_NS, "{line}");
+        }
+    }
+}
+
+#[test]
+fn slices_are_right_across_a_wrap_of_either_clock() {
+    // The launches take so long that the wrap falls among them, unless the program is slow to start.
+    for (device, bits) in [(Device::Bmg, 32), (Device::Dg2, 32), (Device::Dg2, 36), (Device::Pvc, 36)] {
+        let wraps_after = |tenths: u64| {
+            let run =
+                on_rig("paced", device).env("LAUNCHES", "12").env("GROUPS", "50000").env("PAUSE_US", "0");
+            let run = run.env("FAKEXE_TICK0", ((1 << bits) - tenths * HERTZ / 10).to_string());
+            let log = ran_on_rig(&assert_exact_on_rig(&run).0);
+            log[0].ticks[0] < 1 << bits && log[log.len() - 1].ticks[1] > 1 << bits
+        };
+        assert!((1..20).any(|step| wraps_after(5 * step)), "no run on {device:?} crossed the wrap");
+    }
+}
+
+fn assert_each_launch_of_more_dpnp_is_timed(use_second_adapter: &str) {
+    let run = Run::on_rig(cache::client_python(), Device::Bmg).arg(cache::test_file("clients/more_dpnp.py"));
+    let run = run.env("SYCL_UR_USE_LEVEL_ZERO_V2", use_second_adapter).env("FAKEXE_LOG", RIG_LOG);
+    let outcome = run.traced().succeed();
+    let timeline = Timeline::of(&outcome);
+    timeline.assert_all_timed();
+    let (kernels, others): (Vec<_>, Vec<_>) =
+        timeline.commands.iter().partition(|command| command.category == "kernel");
+    assert!(kernels.len() > 800, "{}", kernels.len());
+    let built_in = match_timed(kernels.into_iter(), is_like_on_rig, all_that_ran_on_rig(&outcome));
+    // What is left carries out the copies and fills, which take three kernels at most.
+    assert!(built_in.len() <= 3 * others.len(), "{built_in:?}");
+}
+
+#[test]
+fn each_launch_of_dpnp_is_timed_on_the_first_adapter() {
+    assert_each_launch_of_more_dpnp_is_timed("0");
+}
+
+#[test]
+fn each_launch_of_dpnp_is_timed_on_the_second_adapter() {
+    assert_each_launch_of_more_dpnp_is_timed("1");
+}

@@ -1,0 +1,11 @@
+//! The device timeline, held against what the software driver and the rig log as having run.
+
+mod clocks;
+mod commands;
+mod intel;
+mod lifetimes;
+mod output;
+mod random;
+mod scenario;
+mod timeline;
+mod truth;
