@@ -1,0 +1,113 @@
+//! The live modules and kernels. Launches find a kernel through their thread's own cache, with no lock.
+
+use std::collections::HashMap;
+use std::ptr::null_mut;
+use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use zetrace_recording::Fact;
+use zetrace_recording::write::KeptErrno;
+
+use super::Handle;
+use super::queries::Driver;
+
+#[derive(Default)]
+pub(super) struct Registry {
+    /// The driver of each context.
+    pub drivers: FxHashMap<Handle, Driver>,
+    /// Each has its own lock, which is held while one of its kernels is described.
+    pub modules: FxHashMap<Handle, Arc<Mutex<Module>>>,
+    pub kernels: FxHashMap<Handle, Arc<Kernel>>,
+    pub immediate_lists: FxHashSet<Handle>,
+}
+
+#[derive(Default)]
+pub(super) struct Module {
+    pub driver: Option<Driver>,
+    pub has_profile_flags: bool,
+    pub contents: zetrace_modules::Module,
+    /// What went wrong in reading the native code. `None` until a kernel has needed that.
+    pub native_problems: Option<Vec<String>>,
+    pub described: HashMap<Vec<u8>, Arc<Described>>,
+}
+
+/// What all kernel objects of one module and name share.
+pub(super) struct Described {
+    pub fact: Fact,
+    /// How many bytes each element of `pArguments` points to: 0 where that is not known.
+    pub sizes: Box<[u16]>,
+    pub may_print: bool,
+    pub matched: crate::select::Match,
+}
+
+pub(super) struct Kernel {
+    pub described: Arc<Described>,
+    /// Tells the threads' caches that the handle has lost this meaning.
+    pub is_gone: AtomicBool,
+}
+
+/// Replaced, and never freed, in a forked child: its parent's lock may be held for ever.
+static REGISTRY: AtomicPtr<Mutex<Registry>> = AtomicPtr::new(null_mut());
+
+/// Starts afresh: at the start, in a forked child, and when the loader is closed.
+pub(crate) fn reset() {
+    REGISTRY.store(Box::into_raw(Box::default()), Ordering::Release);
+}
+
+pub(super) fn lock() -> MutexGuard<'static, Registry> {
+    let _errno = KeptErrno::keep();
+    // SAFETY: it is null or leaked.
+    let registry = unsafe { REGISTRY.load(Ordering::Acquire).as_ref() };
+    registry.expect("a thread records only after the start").lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Registry {
+    /// Gives a handle a new meaning, or none.
+    pub fn set_kernel(&mut self, handle: Handle, described: Option<Arc<Described>>) {
+        let old = match described {
+            Some(described) => {
+                self.kernels.insert(handle, Arc::new(Kernel { described, is_gone: false.into() }))
+            }
+            None => self.kernels.remove(&handle),
+        };
+        old.inspect(|old| old.is_gone.store(true, Ordering::Release));
+    }
+}
+
+/// The kernels that one thread has launched.
+#[derive(Default)]
+pub(crate) struct KnownKernels(FxHashMap<Handle, Arc<Kernel>>);
+
+impl KnownKernels {
+    #[inline]
+    pub(super) fn with<T>(&mut self, handle: Handle, work: impl FnOnce(&Described) -> T) -> Option<T> {
+        let kernel = match self.0.get(&handle) {
+            Some(kernel) if !kernel.is_gone.load(Ordering::Acquire) => kernel,
+            _ => self.learn(handle)?,
+        };
+        Some(work(&kernel.described))
+    }
+
+    /// Whether a kernel has a `printf` buffer, or may have one for all that its module shows.
+    #[inline]
+    pub fn may_print(&mut self, handle: Handle) -> bool {
+        self.with(handle, |kernel| kernel.may_print).unwrap_or(false)
+    }
+
+    /// What the filter says about a kernel's name.
+    pub fn matched(&mut self, handle: Handle) -> crate::select::Match {
+        self.with(handle, |kernel| kernel.matched).unwrap_or_default()
+    }
+
+    #[cold]
+    fn learn(&mut self, handle: Handle) -> Option<&Arc<Kernel>> {
+        let _errno = KeptErrno::keep();
+        let kernel = lock().kernels.get(&handle)?.clone();
+        if self.0.len() == self.0.capacity() {
+            self.0.retain(|_, kernel| !kernel.is_gone.load(Ordering::Acquire));
+            self.0.reserve(self.0.len());
+        }
+        Some(self.0.entry(handle).insert_entry(kernel).into_mut())
+    }
+}

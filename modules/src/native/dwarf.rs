@@ -1,0 +1,167 @@
+//! Where a kernel is in its source, by the DWARF in native code.
+//!
+//! Each kernel has a unit of its own. The relocations against the kernel's code say which, so no other is parsed.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use gimli::{AttributeValue, DwarfSections, EndianSlice, SectionId, UnitRef};
+use object::read::elf::{Rela, SectionHeader, Sym};
+use object::{LittleEndian, SectionIndex, SymbolIndex};
+use zetrace_recording::Source;
+
+use super::{CODE_PREFIX, Sections, damaged};
+use crate::Error;
+use crate::limits::{Budget, NameKey, text};
+
+const WHAT: &str = "DWARF";
+const KEPT: [SectionId; 7] = [
+    SectionId::DebugInfo,
+    SectionId::DebugAbbrev,
+    SectionId::DebugLine,
+    SectionId::DebugLineStr,
+    SectionId::DebugStr,
+    SectionId::DebugStrOffsets,
+    SectionId::DebugAddr,
+];
+/// Intel's relocation for a 32-bit value: here, an offset in another section of the DWARF.
+const R_ZE_SYM_ADDR_32: u32 = 2;
+/// What looking at one attribute costs of a [`Budget`].
+const ATTRIBUTE_COST: usize = 16;
+/// How far into a kernel its first line is sought.
+const MAX_PROLOGUE_ROWS: usize = 1024;
+
+type Reader<'a> = EndianSlice<'a, gimli::LittleEndian>;
+
+pub(super) struct Dwarf {
+    sections: DwarfSections<Vec<u8>>,
+    /// For each kernel, an offset in `.debug_info` that is inside its unit.
+    places: HashMap<NameKey, usize>,
+}
+
+impl From<gimli::Error> for Error {
+    fn from(error: gimli::Error) -> Self {
+        Self::Damaged(WHAT, error.to_string())
+    }
+}
+
+impl Dwarf {
+    /// `named` has the index of each section by its name.
+    pub fn read(
+        code: &[u8],
+        table: &Sections,
+        named: &HashMap<&[u8], SectionIndex>,
+    ) -> Result<Option<Self>, Error> {
+        let section = |name: &str| named.get(name.as_bytes()).and_then(|&index| table.section(index).ok());
+        if section(SectionId::DebugInfo.name()).is_none() {
+            return Ok(None);
+        }
+        let (mut places, mut budget) = (HashMap::new(), Budget::with_input(WHAT, code.len()));
+        let sections = DwarfSections::load(|id| {
+            let Some(header) = section(id.name()).filter(|_| KEPT.contains(&id)) else {
+                return Ok(Vec::new());
+            };
+            let mut data = header.data(LittleEndian, code).map_err(damaged)?.to_vec();
+            budget.spend(data.len())?;
+            let relocations =
+                section(&format!(".rela{}", id.name())).map(|rela| rela.rela(LittleEndian, code));
+            let Some((relocations, link)) = relocations.transpose().map_err(damaged)?.flatten() else {
+                return Ok(data);
+            };
+            let symbols = table.symbol_table_by_index(LittleEndian, code, link).map_err(damaged)?;
+            let mut seen = vec![false; symbols.len()];
+            for relocation in relocations {
+                let index = relocation.r_sym(LittleEndian, false) as usize;
+                let Ok(symbol) = symbols.symbol(SymbolIndex(index)) else { continue };
+                let offset = relocation.r_offset(LittleEndian) as usize;
+                if relocation.r_type(LittleEndian, false) == R_ZE_SYM_ADDR_32 {
+                    let value =
+                        symbol.st_value(LittleEndian).wrapping_add_signed(relocation.r_addend(LittleEndian));
+                    if let Some(place) = data.get_mut(offset..).and_then(<[u8]>::first_chunk_mut) {
+                        *place = (value as u32).to_le_bytes();
+                    }
+                } else if id == SectionId::DebugInfo && !std::mem::replace(&mut seen[index], true) {
+                    let name = symbols.symbol_name(LittleEndian, symbol).map_err(damaged)?;
+                    budget.spend(name.len())?;
+                    places
+                        .entry(NameKey::of(name.strip_prefix(CODE_PREFIX).unwrap_or(name)))
+                        .or_insert(offset);
+                }
+            }
+            Ok::<_, Error>(data)
+        })?;
+        Ok(Some(Self { sections, places }))
+    }
+
+    pub fn source(&self, kernel: &[u8]) -> Result<Option<Source>, Error> {
+        let Some(&place) = self.places.get(&NameKey::of(kernel)) else { return Ok(None) };
+        let dwarf = self.sections.borrow(|data| Reader::new(data, gimli::LittleEndian));
+        let mut headers = dwarf.units();
+        while let Some(header) = headers.next()? {
+            if place < header.offset().0 + header.length_including_self() {
+                return find(dwarf.unit(header)?.unit_ref(&dwarf), kernel);
+            }
+        }
+        Ok(None)
+    }
+}
+
+fn find(unit: UnitRef<Reader>, kernel: &[u8]) -> Result<Option<Source>, Error> {
+    let (mut entries, mut budget) = (unit.entries(), Budget::new(WHAT));
+    while let Some(entry) = entries.next_dfs()? {
+        budget.spend((1 + entry.attrs().len()) * ATTRIBUTE_COST)?;
+        if entry.tag() != gimli::DW_TAG_subprogram {
+            continue;
+        }
+        let string = |name| Some(unit.attr_string(entry.attr_value(name)?).ok()?.slice());
+        let (function, linkage) = (string(gimli::DW_AT_name), string(gimli::DW_AT_linkage_name));
+        budget.spend([function, linkage].into_iter().flatten().map(<[u8]>::len).sum())?;
+        if linkage.or(function) == Some(kernel) {
+            let number = |name| positive(entry.attr_value(name)?.udata_value()?);
+            let file = match entry.attr_value(gimli::DW_AT_decl_file) {
+                Some(AttributeValue::FileIndex(file)) => Some(file),
+                _ => None,
+            };
+            return Ok(Some(Source {
+                file: file.and_then(|file| path(unit, file)),
+                function: function.and_then(text),
+                line: number(gimli::DW_AT_decl_line),
+                column: number(gimli::DW_AT_decl_column),
+                entry: file.and_then(|file| first_line(unit, file)),
+            }));
+        }
+    }
+    Ok(None)
+}
+
+fn positive(number: u64) -> Option<u32> {
+    u32::try_from(number).ok().filter(|&number| number > 0)
+}
+
+fn path(unit: UnitRef<Reader>, file: u64) -> Option<String> {
+    let header = unit.line_program.as_ref()?.header();
+    let file = header.file(file)?;
+    let string = |value| text(unit.attr_string(value).ok()?.slice());
+    let base = unit.comp_dir.and_then(|folder| text(folder.slice())).unwrap_or_default();
+    // Directory 0 is the unit's own.
+    let folder = file.directory(header).filter(|_| file.directory_index() != 0).and_then(string);
+    Path::new(&base)
+        .join(folder.unwrap_or_default())
+        .join(string(file.path_name())?)
+        .into_os_string()
+        .into_string()
+        .ok()
+}
+
+fn first_line(unit: UnitRef<Reader>, file: u64) -> Option<(u32, u32)> {
+    let mut rows = unit.line_program.clone()?.rows();
+    for _ in 0..MAX_PROLOGUE_ROWS {
+        let (_, row) = rows.next_row().ok()??;
+        if let (Some(line), gimli::ColumnType::Column(column)) = (row.line(), row.column())
+            && row.file_index() == file
+        {
+            return positive(line.get()).zip(positive(column.get()));
+        }
+    }
+    None
+}
