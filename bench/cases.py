@@ -22,6 +22,8 @@ class Mode(Enum):
     NO_EXPORT = auto()
     # Activated, without ZE_ENABLE_LAYERS.
     OFF = auto()
+    # The calls that are measured are paused or excluded, so they must be missing from the recording.
+    HIDDEN = auto()
     # As NO_EXPORT, and then the commands that read the recording are timed.
     READ = auto()
 
@@ -89,6 +91,20 @@ def cheap_call(function: str, threads: int) -> Case:
             BYTES,
         ),
         mode=Mode.NO_EXPORT,
+    )
+
+
+def hidden_call(name: str, *environment: tuple[str, str]) -> Case:
+    return Case(
+        f"call-{name}",
+        f"{FUNCTIONS['query']}, {name}",
+        "calls",
+        (SPIRV, "query", 1, 5_000_000),
+        (Figure("wall_ns", "ns a call", (Target(5),)),),
+        variants=PAIR,
+        mode=Mode.HIDDEN,
+        rounds=9,
+        environment=environment,
     )
 
 
@@ -169,6 +185,8 @@ def reading(name: str, about: str, program: str, *arguments: str | int) -> Case:
 
 CASES = (
     *(cheap_call(function, threads) for function in FUNCTIONS for threads in (1, 2)),
+    hidden_call("paused", ("ZETRACE_PAUSED", "1")),
+    hidden_call("excluded", ("ZETRACE_EXCLUDE", "zeEventQuery*")),
     launch("launch-in-order", "six calls, in order, no event", "in-order", "set", "none"),
     launch("launch-out-of-order", "six calls, out of order, no event", "out-of-order", "set", "none"),
     launch("launch-v1-in-order", "six calls, in order, pool event, host reset", "in-order", "set", "pool"),

@@ -48,6 +48,13 @@ def zetrace_faults(program: Mapping[str, float], trace: Mapping[str, Any]) -> It
             yield f"{timed} commands timed, for {launches} launches and {program['markers']} markers"
 
 
+def hiding_faults(program: Mapping[str, float], zetrace: Path, recordings: list[Path]) -> Iterator[str]:
+    if len(recordings) != 1:
+        yield f"{len(recordings)} recordings, not one"
+    elif (calls := logged_calls(zetrace, recordings[0])) > program["calls"] / 2:
+        yield f"{calls} calls recorded that were to be left out"
+
+
 def unitrace_faults(program: Mapping[str, float], folder: Path) -> Iterator[str]:
     def count(category: str) -> int:
         # grep's status is 1 when the count is 0.

@@ -63,6 +63,8 @@ def _run_once(commands: Commands, result: Result, variant: Variant, folder: Path
         faults += completeness.unitrace_faults(sample, folder)
     elif variant is Variant.ZETRACE and result.case.mode is Mode.OFF:
         faults += (f"wrote {path.name} while off" for path in folder.iterdir())
+    elif variant is Variant.ZETRACE and result.case.mode is Mode.HIDDEN:
+        faults += completeness.hiding_faults(sample, commands.zetrace, list(folder.glob("*.zetrace")))
     elif variant is Variant.ZETRACE:
         trace = _read_recording(commands.zetrace, result.case, folder, sample)
         faults += completeness.zetrace_faults(sample, trace)

@@ -55,6 +55,10 @@ pub(crate) mod kind {
     pub const SLOTS: u32 = 5;
     /// A `ChunkHead`, then its records in an LZ4 block.
     pub const LZ4_CHUNK: u32 = 6;
+    /// The words of a `Control`. Its payload has no checksum.
+    pub const CONTROL: u32 = 7;
+    /// A ring's segment. Its payload has no checksum.
+    pub const SEGMENT: u32 = 8;
 }
 
 #[repr(C)]
@@ -102,6 +106,14 @@ pub(crate) struct ChunkHead {
 }
 
 impl ChunkHead {
+    /// The head of a chunk that is complete.
+    pub fn new(stream: u32, sequence: u32, tid: u32, name: &str, ticks: crate::Ticks, records: &[u8]) -> Self {
+        let used = records.len() as u32;
+        let mut head = Self { used, stream, sequence, tid, ticks: ticks.0, ..Self::default() };
+        head.thread_name.iter_mut().zip(name.bytes()).for_each(|(to, from)| *to = from);
+        Self { head_crc: head.checksum(), ..head }
+    }
+
     pub fn checksum(&self) -> u32 {
         crc32fast::hash(&self.as_bytes()[std::mem::offset_of!(Self, stream)..])
     }

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::{CodePiece, KernelDescription, ModuleDescription, Profile};
+
 /// One run of one command on a device. They are numbered in the order of their submission.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct ExecutionId(pub u64);
@@ -46,6 +48,31 @@ pub enum Fact {
     },
     /// A command will get no time.
     Untimed(ExecutionId, Untimed),
+    /// The call built a module, or failed to.
+    Module(Box<ModuleDescription>),
+    /// A piece of the code of the call's module.
+    Code(Box<CodePiece>),
+    /// The call created a kernel.
+    Kernel(Box<KernelDescription>),
+    /// What the program's call to `zetKernelGetProfileInfo` was given.
+    Profile(Box<Profile>),
+    /// The file name of the library that made the call. It is empty for the program itself.
+    Caller(Box<str>),
+    /// The stack of the thread's next call of a function, innermost frame first.
+    Backtrace(ddi_tables::FunctionId, Box<[Frame]>),
+    /// The program opened a range of its own on this thread.
+    RangeBegun(Box<str>),
+    /// It closed the innermost one.
+    RangeEnded,
+}
+
+/// A return address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Frame {
+    /// The `id` of the [`crate::Note::Image`] that it is in, or 0.
+    pub image: u32,
+    /// The address as that file has it.
+    pub address: u64,
 }
 
 /// Why a command has no time.

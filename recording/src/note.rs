@@ -47,11 +47,8 @@ pub enum Note {
         /// Why.
         reason: String,
     },
-    /// Calls that were forwarded and not recorded, because a signal handler made them inside the layer.
-    Interrupting {
-        /// How many.
-        calls: u64,
-    },
+    /// The file could not be mapped, so calls reached it only some times a second.
+    Unmapped,
     /// A thread waited because the disk did not keep up.
     Stall {
         /// The thread.
@@ -67,8 +64,35 @@ pub enum Note {
     DeviceClock(DeviceSample),
     /// How often the layer called each function of the driver itself.
     AddedCalls(BTreeMap<String, u64>),
+    /// Only some functions and kernels are shown.
+    Filter(crate::Filter),
+    /// A pause began.
+    Paused(Ticks),
+    /// It ended.
+    Resumed(Ticks),
+    /// The ring has turned.
+    Dropped(crate::Dropped),
+    /// For each of these streams, the time up to which the ring has dropped its records.
+    Cuts(Vec<(u32, Ticks)>),
+    /// A program or library that a backtrace leads through.
+    Image {
+        /// What frames call it.
+        id: u32,
+        /// Its file.
+        path: String,
+        /// When that was last changed, in seconds since 1970.
+        modified: i64,
+    },
     /// The process reached the end of `exit`.
     Exit,
+}
+
+impl Note {
+    /// Whether it is about one time, so that a ring drops it with the calls of that time.
+    pub(crate) fn is_dated(&self) -> bool {
+        use Note::{Clock, DeviceClock, Paused, Resumed, Stall};
+        matches!(self, Clock(_) | DeviceClock(_) | Stall { .. } | Paused(_) | Resumed(_))
+    }
 }
 
 /// What a device says about itself.

@@ -10,6 +10,7 @@
 //! | `POINTEE_CUT`      |                 |                                       |
 //! | `FACT`             | length          | a `Fact`, as postcard                 |
 //! | `MARK`             | ticks passed    |                                       |
+//! | `HIDDEN`           |                 |                                       |
 //! | `ENTER` + function | ticks passed    | the parameters                        |
 //!
 //! Pointees belong to the next `ENTER` or return in their stream, facts to the next return or mark. A call's bytes are
@@ -28,6 +29,8 @@ pub(crate) const POINTEE_MORE: u32 = 5;
 pub(crate) const POINTEE_CUT: u32 = 6;
 pub(crate) const FACT: u32 = 7;
 pub(crate) const MARK: u32 = 8;
+/// The next call is recorded only for what later ones need of it.
+pub(crate) const HIDDEN: u32 = 9;
 
 pub(crate) const ENTER: u32 = 16;
 

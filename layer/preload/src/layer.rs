@@ -1,4 +1,4 @@
-//! Opens the layer that lies beside this library, and calls its one entry point.
+//! Opens the layer that lies beside this library, and calls its entry points.
 //!
 //! No lock is taken: these functions run inside the dynamic linker, and opening twice does no harm.
 
@@ -11,10 +11,13 @@ use crate::object::Object;
 
 const FILE: &CStr = c"libze_trace_layer.so";
 const ENTRY: &CStr = c"zetrace_activate";
+const MARK_ENTRY: &CStr = c"zetrace_layer_mark";
 
+type Mark = extern "C" fn(libc::c_int, *const c_char);
 type Entry = extern "C" fn(*const c_void, bool);
 
 static ACTIVATE: AtomicPtr<c_void> = AtomicPtr::new(ptr::null_mut());
+static MARK: AtomicPtr<c_void> = AtomicPtr::new(ptr::null_mut());
 /// Set when the layer cannot be loaded, or is another copy's business.
 static RETIRED: AtomicBool = AtomicBool::new(false);
 
@@ -39,6 +42,14 @@ pub fn activate(in_loader: *const c_void, constructed: bool) {
     }
 }
 
+/// Passes a program's own mark on to the layer, if that is loaded.
+pub fn mark(action: libc::c_int, name: *const c_char) {
+    // SAFETY: the pointer is null, or the layer defines it with this signature.
+    if let Some(mark) = unsafe { core::mem::transmute::<*mut c_void, Option<Mark>>(MARK.load(Ordering::Acquire)) } {
+        mark(action, name);
+    }
+}
+
 fn entry() -> Option<*mut c_void> {
     let mut entry = ACTIVATE.load(Ordering::Acquire);
     if entry.is_null() {
@@ -54,6 +65,7 @@ fn entry() -> Option<*mut c_void> {
         // SAFETY: both names are C strings, and the handle is checked.
         entry = unsafe {
             let layer = ptr::NonNull::new(libc::dlopen(path.as_ptr(), libc::RTLD_LAZY | libc::RTLD_LOCAL))?;
+            MARK.store(libc::dlsym(layer.as_ptr(), MARK_ENTRY.as_ptr()), Ordering::Release);
             libc::dlsym(layer.as_ptr(), ENTRY.as_ptr())
         };
         ACTIVATE.store(entry, Ordering::Release);

@@ -75,6 +75,12 @@ extern "C" fn next_loader_init(caller: *const c_void) -> *const c_void {
     if next.is_null() { no_loader as *const c_void } else { next }
 }
 
+/// What `zetrace.h` and `zetrace.py` look for. It does nothing unless the layer is loaded.
+#[unsafe(no_mangle)]
+pub extern "C" fn zetrace_mark(action: libc::c_int, name: *const c_char) {
+    layer::mark(action, name);
+}
+
 /// AddressSanitizer refuses to start behind any preload unless told so. This tells it even when a script
 /// has replaced `ASAN_OPTIONS`.
 #[unsafe(no_mangle)]

@@ -9,10 +9,12 @@ mod environment;
 mod layers;
 mod problem;
 pub mod report;
+mod selection;
 mod settings;
 mod value;
 
 pub use environment::recorded_environment;
 pub use layers::Layers;
 pub use problem::Problem;
+pub use selection::{Globs, Ranks};
 pub use settings::{Export, SETTINGS, Setting, Settings};

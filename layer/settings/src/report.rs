@@ -23,6 +23,8 @@ pub enum Step {
     LayerTaken = b'T',
     /// The process cannot be traced. The detail is the reason.
     Failed = b'F',
+    /// The process is not among the ranks to trace.
+    Spared = b'P',
     /// The process records. The detail is the recording's path.
     Recording = b'R',
     /// The process has dealt with the export of its recording, or wants none.
@@ -30,12 +32,13 @@ pub enum Step {
 }
 
 impl Step {
-    const ALL: [Self; 7] = [
+    const ALL: [Self; 8] = [
         Self::Started,
         Self::LoaderMapped,
         Self::DriversSought,
         Self::LayerTaken,
         Self::Failed,
+        Self::Spared,
         Self::Recording,
         Self::ExportSettled,
     ];

@@ -3,7 +3,7 @@
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 
-use crate::{Problem, environment, report, value};
+use crate::{Globs, Problem, Ranks, environment, report, selection, value};
 
 const PREFIX: &str = "zetrace_";
 
@@ -12,6 +12,8 @@ const PREFIX: &str = "zetrace_";
 pub enum Export {
     /// A Chrome trace.
     Json,
+    /// A Perfetto trace.
+    Pftrace,
     /// Nothing.
     None,
 }
@@ -25,6 +27,22 @@ pub struct Settings {
     pub export: Export,
     /// Whether to time commands on the device.
     pub device: bool,
+    /// The `zet_profile_flags_t` to add to each module's build flags.
+    pub profile_flags: u32,
+    /// Whether the recording keeps each module's code.
+    pub modules: bool,
+    /// With any pattern, only the functions and kernels that match are shown.
+    pub include: Globs,
+    /// The functions and kernels that are not shown.
+    pub exclude: Globs,
+    /// The ranks that are traced.
+    pub ranks: Ranks,
+    /// Whether to start paused.
+    pub paused: bool,
+    /// The most bytes that the recording is to take.
+    pub ring: Option<u64>,
+    /// The functions whose calls record a backtrace.
+    pub stacks: Globs,
     /// The `tracing` filter of the tool's own diagnostics.
     pub log: Option<String>,
     /// The rank that a launcher gave this process.
@@ -33,7 +51,21 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { output: None, export: Export::Json, device: true, log: None, rank: None }
+        Self {
+            output: None,
+            export: Export::Json,
+            device: true,
+            profile_flags: 0,
+            modules: false,
+            include: Globs::default(),
+            exclude: Globs::default(),
+            ranks: Ranks::default(),
+            paused: false,
+            ring: None,
+            stacks: Globs::default(),
+            log: None,
+            rank: None,
+        }
     }
 }
 
@@ -73,9 +105,9 @@ pub const SETTINGS: &[Setting] = &[
         variable: "ZETRACE_EXPORT",
         flag: "export",
         short: None,
-        value_name: "json|none",
+        value_name: "json|pftrace|none",
         help: "What to write beside the recording at exit",
-        accepts: "json or none",
+        accepts: "json, pftrace or none",
         default: "json",
         store: |settings, text| export(text).map(|export| settings.export = export),
     },
@@ -88,6 +120,86 @@ pub const SETTINGS: &[Setting] = &[
         accepts: "1 or 0 (also on/off, yes/no, true/false)",
         default: "on",
         store: |settings, text| value::switch(text).map(|on| settings.device = on),
+    },
+    Setting {
+        variable: "ZETRACE_PROFILE_FLAGS",
+        flag: "profile-flags",
+        short: None,
+        value_name: "HEX",
+        help: "Profile flags to add to each module's build: 1 reallocates registers, 2 lists the free ones",
+        accepts: "zet_profile_flags_t in hex, such as 2 or 0x3",
+        default: "none",
+        store: |settings, text| value::hex(text).map(|flags| settings.profile_flags = flags),
+    },
+    Setting {
+        variable: "ZETRACE_MODULES",
+        flag: "modules",
+        short: None,
+        value_name: "on|off",
+        help: "Whether the recording keeps each module's SPIR-V and native code",
+        accepts: "1 or 0 (also on/off, yes/no, true/false)",
+        default: "off",
+        store: |settings, text| value::switch(text).map(|on| settings.modules = on),
+    },
+    Setting {
+        variable: "ZETRACE_INCLUDE",
+        flag: "include",
+        short: None,
+        value_name: "GLOBS",
+        help: "Show only the functions and kernels that match",
+        accepts: "globs with commas between, such as zeMem*,gemm*",
+        default: "all",
+        store: |settings, text| Globs::parse(text).map(|globs| settings.include = globs),
+    },
+    Setting {
+        variable: "ZETRACE_EXCLUDE",
+        flag: "exclude",
+        short: None,
+        value_name: "GLOBS",
+        help: "Do not show the functions and kernels that match",
+        accepts: "globs with commas between, such as zeMem*,gemm*",
+        default: "none",
+        store: |settings, text| Globs::parse(text).map(|globs| settings.exclude = globs),
+    },
+    Setting {
+        variable: "ZETRACE_RANKS",
+        flag: "ranks",
+        short: None,
+        value_name: "LIST",
+        help: "The ranks to trace",
+        accepts: "ranks such as 0,8-15",
+        default: "all",
+        store: |settings, text| Ranks::parse(text).map(|ranks| settings.ranks = ranks),
+    },
+    Setting {
+        variable: "ZETRACE_PAUSED",
+        flag: "paused",
+        short: None,
+        value_name: "on|off",
+        help: "Whether to start paused, until `zetrace ctl PID resume`",
+        accepts: "1 or 0 (also on/off, yes/no, true/false)",
+        default: "off",
+        store: |settings, text| value::switch(text).map(|on| settings.paused = on),
+    },
+    Setting {
+        variable: "ZETRACE_RING",
+        flag: "ring",
+        short: None,
+        value_name: "SIZE",
+        help: "Keep only the last so many bytes of the recording",
+        accepts: "a size such as 64M",
+        default: "off",
+        store: |settings, text| selection::ring(text).map(|bytes| settings.ring = bytes),
+    },
+    Setting {
+        variable: "ZETRACE_STACKS",
+        flag: "stacks",
+        short: None,
+        value_name: "GLOBS",
+        help: "The functions whose calls record a backtrace",
+        accepts: "globs with commas between, such as zeMemAlloc*",
+        default: "none",
+        store: |settings, text| Globs::parse(text).map(|globs| settings.stacks = globs),
     },
     Setting {
         variable: "ZETRACE_LOG",
@@ -104,6 +216,7 @@ pub const SETTINGS: &[Setting] = &[
 fn export(text: &OsStr) -> Option<Export> {
     match (value::keyword(text).trim_start_matches('.'), value::switch(text)) {
         ("json", _) | (_, Some(true)) => Some(Export::Json),
+        ("pftrace" | "perfetto" | "protobuf", _) => Some(Export::Pftrace),
         ("none", _) | (_, Some(false)) => Some(Export::None),
         _ => None,
     }
@@ -171,6 +284,10 @@ mod tests {
         assert_eq!(accepted("ZETRACE_EXPORT", "None\r").export, Export::None);
         assert_eq!(accepted("ZETRACE_EXPORT", ".JSON").export, Export::Json);
         assert_eq!(accepted("ZETRACE_OUTPUT", "\"My Traces\"\r").output, Some("My Traces".into()));
+        for flags in ["1a", "0x1A", " '0X1a'\r"] {
+            assert_eq!(accepted("ZETRACE_PROFILE_FLAGS", flags).profile_flags, 0x1a, "{flags:?}");
+        }
+        assert!(accepted("ZETRACE_MODULES", "Yes").modules);
         assert_eq!(accepted("ZETRACE_LOG", " debug").log.as_deref(), Some("debug"));
     }
 
@@ -191,7 +308,7 @@ mod tests {
 
     #[test]
     fn a_bad_value_keeps_the_default_and_is_named_on_one_line() {
-        let line = r#"ZETRACE_EXPORT="x\nml" is not valid: expected json or none; using json"#;
+        let line = r#"ZETRACE_EXPORT="x\nml" is not valid: expected json, pftrace or none; using json"#;
         assert_eq!(read("ZETRACE_EXPORT", "x\nml"), (Settings::default(), vec![line.into()]));
     }
 

@@ -11,6 +11,13 @@ use zetrace_settings::{SETTINGS, Setting, Settings};
 pub struct Flags(Vec<(&'static Setting, OsString)>);
 
 impl Flags {
+    /// The settings that the program starts with.
+    pub fn settings(&self) -> Settings {
+        let (mut settings, _) = Settings::from_env();
+        self.0.iter().for_each(|(setting, value)| _ = setting.apply(&mut settings, value));
+        settings
+    }
+
     /// The variables that carry them to the program.
     pub fn variables(&self) -> Result<Vec<(&'static str, OsString)>> {
         let carry = |(setting, value): &(&'static Setting, OsString)| {
@@ -29,11 +36,15 @@ fn flag(setting: &'static Setting) -> Arg {
         true => Ok(value),
         false => Err(format!("expected {}", setting.accepts)),
     };
+    // A switch alone means on.
+    let is_switch = setting.value_name == "on|off";
     Arg::new(setting.flag)
         .long(setting.flag)
         .short(setting.short)
         .value_name(setting.value_name)
         .value_parser(OsStringValueParser::new().try_map(check))
+        .num_args(usize::from(!is_switch)..=1)
+        .default_missing_value(is_switch.then_some("on"))
         .overrides_with(setting.flag)
         .help(format!("{} [default: {}] [env: {}]", setting.help, setting.default, setting.variable))
 }
