@@ -58,8 +58,23 @@ unpack_debian() {
     for archive in "$archives"/*.deb; do
         dpkg-deb --extract "$archive" root
         basename "$archive" .deb
-    done >versions.txt
+    done >>versions.txt
     rm -rf apt
+}
+
+# usage: wrap NAME PROGRAM [VARIABLE=VALUE...]
+# Writes the script NAME, which runs root/PROGRAM with the unpacked libraries. Values can use $root and $lib.
+wrap() {
+    # The C library must be the one that goes with this machine's dynamic linker.
+    rm -f root/lib/x86_64-linux-gnu/libc.so.6
+    cat >"$1" <<END
+#!/bin/sh
+root=\${0%/*}/root
+lib=\$root/usr/lib/x86_64-linux-gnu
+export LD_LIBRARY_PATH="\${LD_LIBRARY_PATH:+\$LD_LIBRARY_PATH:}\$lib:\$root/lib/x86_64-linux-gnu" ${*:3}
+exec "\$root/$2" "\$@"
+END
+    chmod +x "$1"
 }
 
 # usage: python_environment PIP_ARGUMENT...

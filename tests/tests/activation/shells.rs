@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use zetrace_tests::{Run, process, product};
+use zetrace_tests::{Run, cache, process, product};
 
 /// Every punctuation mark that `LD_PRELOAD` can carry.
 const AWKWARD_FOLDER: &str = r#"it's"a"`b`\c;d&e|f(g)[h]{i,j}<k>*?!#~%^@+=é"#;
@@ -12,7 +12,8 @@ fn assert_activates(shell: &[&str], activate: &str) {
     let home = tempfile::tempdir().unwrap();
     let cache = home.path().canonicalize().unwrap().join(AWKWARD_FOLDER);
     let path = std::env::var_os("PATH").unwrap();
-    let path = std::env::split_paths(&path).chain(product::zetrace_path().parent().map(Path::to_owned));
+    let path = std::env::split_paths(&path).chain([cache::file("shells")]);
+    let path = path.chain(product::zetrace_path().parent().map(Path::to_owned));
     let script = format!("{activate}\n{activate}\nprintenv LD_PRELOAD\nprintenv ASAN_OPTIONS\n");
     let run = Run::new(shell[0])
         .args(&shell[1..])
@@ -42,7 +43,6 @@ fn sh_code_is_idempotent_quoted_and_keeps_what_was_set() {
 }
 
 #[test]
-#[ignore = "needs zsh, fish, tcsh and Environment Modules on PATH"]
 fn the_other_languages_are_idempotent_quoted_and_keep_what_was_set() {
     assert_activates(&["zsh", "-euc"], r#"eval "$(zetrace env)""#);
     assert_activates(&["fish", "-c"], "zetrace env --shell fish | source");
