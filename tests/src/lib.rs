@@ -14,6 +14,7 @@
 pub mod cache;
 mod chrome;
 mod compile;
+pub mod duckdb;
 pub mod headers;
 mod loader;
 mod log;

@@ -8,6 +8,8 @@ use tempfile::NamedTempFile;
 use zetrace_recording::Room;
 use zetrace_recording::read::{self, Recording};
 
+use crate::trace::{self, Detail, Format};
+
 /// Why no trace was written.
 #[derive(Debug, thiserror::Error)]
 pub enum ExportError {
@@ -24,37 +26,38 @@ pub enum ExportError {
     },
 }
 
-/// Where the Chrome trace of a recording is written by default.
-pub fn trace_beside(recording: &Path) -> PathBuf {
-    recording.with_extension("json")
+/// Where the trace of a recording is written by default.
+pub fn trace_beside(recording: &Path, format: Format) -> PathBuf {
+    recording.with_extension(format.extension())
 }
 
-/// Writes a recording's Chrome trace beside it, unless that name is taken.
-pub fn export_beside(recording: &Path) -> Result<PathBuf, ExportError> {
-    let path = trace_beside(recording);
-    export(&Recording::open(recording)?, &path, |file| file.persist_noclobber(&path))?;
-    Ok(path)
+/// Writes a recording's trace beside it, unless that name is taken.
+pub fn export_beside(recording: &Path, format: Format) -> Result<PathBuf, ExportError> {
+    let (path, recording) = (trace_beside(recording, format), Recording::open(recording)?);
+    let written = write_temporary(&path, |sink| trace::write(&recording, format, Detail::Full, sink));
+    match written.and_then(|(file, _)| Ok(file.persist_noclobber(&path)?)) {
+        Ok(_) => Ok(path),
+        Err(cause) => Err(ExportError::Write { path, cause }),
+    }
 }
 
-/// Writes a recording's Chrome trace to `path`, in place of what is there.
-pub fn export_to(recording: &Recording, path: &Path) -> Result<(), ExportError> {
-    export(recording, path, |file| file.persist(path))
+/// Puts what `write` writes in place of the file at `path`, if it succeeds.
+pub fn replace_file<T>(path: &Path, write: impl FnOnce(Sink) -> io::Result<T>) -> io::Result<T> {
+    let (file, result) = write_temporary(path, write)?;
+    file.persist(path)?;
+    Ok(result)
 }
 
-fn export(
-    recording: &Recording,
+type Sink<'a> = &'a mut (dyn Write + Send);
+
+fn write_temporary<T>(
     path: &Path,
-    rename: impl FnOnce(NamedTempFile) -> Result<File, tempfile::PersistError>,
-) -> Result<(), ExportError> {
-    let write = || {
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        let file =
-            tempfile::Builder::new().prefix(".zetrace-").make_in(folder, |name| File::create_new(name))?;
-        crate::chrome::write(recording, Guarded { file: file.as_file(), len: 0, room: Room::default() })?;
-        rename(file)?;
-        Ok(())
-    };
-    write().map_err(|cause| ExportError::Write { path: path.to_owned(), cause })
+    write: impl FnOnce(Sink) -> io::Result<T>,
+) -> io::Result<(NamedTempFile, T)> {
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let file = tempfile::Builder::new().prefix(".zetrace-").make_in(folder, |name| File::create_new(name))?;
+    let result = write(&mut Guarded { file: file.as_file(), len: 0, room: Room::default() })?;
+    Ok((file, result))
 }
 
 struct Guarded<'a> {

@@ -19,8 +19,8 @@ pub fn find(argument: &Path) -> Result<Vec<PathBuf>> {
         ensure!(!paths.is_empty(), "{shown}: the folder has no .{EXTENSION} file");
         return Ok(paths);
     }
-    let recording = argument.with_extension(EXTENSION);
-    if zetrace_timeline::trace_beside(&recording) == argument {
+    if let Some((stem, _)) = crate::export::split_trace_name(argument) {
+        let recording = stem.with_added_extension(EXTENSION);
         ensure!(
             recording.exists(),
             "{shown}: a trace is read through its recording, and {} is missing",
@@ -46,7 +46,7 @@ pub fn open_one(argument: &Path) -> Result<Recording> {
 
 /// Says on stderr what a recording lacks. Call it after reading the calls.
 pub fn warn_of_gaps(argument: &Path, recording: &Recording) {
-    for gap in recording.gaps() {
+    for gap in recording.gaps().iter().map(ToString::to_string).chain(recording.coverage().omissions()) {
         eprintln!("zetrace: {}", printable(&format!("{}: {gap}", argument.display())));
     }
 }

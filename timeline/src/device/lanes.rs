@@ -52,7 +52,8 @@ impl Lane {
             if is_last { self.taken.len() } else { self.taken.partition_point(|taken| taken.1 <= limit) };
         let start = wanted.max(index.checked_sub(1).map_or(self.floor, |before| self.taken[before].1));
         let end = start.saturating_add(duration);
-        if start > limit || self.taken.get(index).is_some_and(|next| next.0 < end) {
+        // In protobuf, an end that is written after a start of the same time would end that slice.
+        if start > limit || self.taken.get(index).is_some_and(|next| next.0 <= end) {
             return None;
         }
         self.taken.insert(index, (start, end));

@@ -34,13 +34,17 @@ impl<'a> Given<'a> {
     /// From the `argSize` and `pArgValue` of a call or a struct.
     #[inline]
     pub fn in_fields(owner: crate::Value<'a>) -> Option<Self> {
-        let value = owner.field("pArgValue")?;
+        Some(Self::of(owner.field("pArgValue")?, owner.field("argSize")?))
+    }
+
+    #[inline]
+    pub fn of(value: crate::Value<'a>, size: crate::Value) -> Self {
         let value = match value.pointed_bytes() {
             Some(bytes @ [_, ..]) => Passed::Bytes(bytes),
             _ if value.word() == Some(0) => Passed::Null,
             _ => Passed::Unread,
         };
-        Some(Self { value, size: owner.field("argSize")?.word() })
+        Self { value, size: size.word() }
     }
 }
 

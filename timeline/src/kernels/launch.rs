@@ -188,8 +188,13 @@ fn show_triple(key: &str, triple: Option<[impl Into<u64>; 3]>, visitor: &mut imp
 
 /// `None` for an index that no kernel has, which must not decide how much memory is taken.
 pub(super) fn argument_index(owner: Value) -> Option<usize> {
+    bounded_index(owner.field("argIndex")?)
+}
+
+#[inline]
+pub(super) fn bounded_index(index: Value) -> Option<usize> {
     const MAX_ARGUMENTS: u64 = 1 << 12;
-    owner.field("argIndex")?.word().filter(|&index| index < MAX_ARGUMENTS).map(|index| index as usize)
+    index.word().filter(|&index| index < MAX_ARGUMENTS).map(|index| index as usize)
 }
 
 pub(crate) fn group_count(owner: Value) -> Option<[u32; 3]> {

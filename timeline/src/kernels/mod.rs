@@ -77,6 +77,8 @@ pub(crate) struct Kernels<'r> {
     /// By the number of the kernel's name.
     settings: FxHashMap<u64, Settings>,
     queues: FxHashMap<ObjectName, Box<Queue>>,
+    /// Whether each call that launches, or fails to, has [`Detail::Launches`].
+    pub shows_all_launches: bool,
 }
 
 impl<'r> Kernels<'r> {
@@ -87,6 +89,7 @@ impl<'r> Kernels<'r> {
             modules: FxHashMap::default(),
             settings: FxHashMap::default(),
             queues: FxHashMap::default(),
+            shows_all_launches: false,
         }
     }
 
@@ -128,12 +131,15 @@ impl<'r> Kernels<'r> {
                 }
                 return self.unseen_launches(call).or(Some(Detail::Arguments(description)));
             }
-            _ if !succeeded => {}
             Effect::Launches => return self.unseen_launches(call),
+            _ if !succeeded => {}
             Effect::Creates => return self.create(call).map(Detail::Kernel),
             Effect::SetsArgument => {
-                self.settings_in(call)?
-                    .set_argument(launch::argument_index(params)?, Given::in_fields(params)?);
+                // The commonest call of all is read by position.
+                let [_, index, size, value] = call.function.params.fields else { return None };
+                let given = Given::of(params.member(value), params.member(size));
+                let settings = self.settings.get_mut(&call.subject()?.number)?;
+                settings.set_argument(launch::bounded_index(params.member(index))?, given);
             }
             Effect::SetsGroupSize => self.settings_in(call)?.group_size = launch::group_size(params),
             Effect::SetsOffset => self.settings_in(call)?.global_offset = launch::global_offset(params)?,
@@ -181,7 +187,7 @@ impl<'r> Kernels<'r> {
     /// Without device timing no command shows a launch, so its call does.
     fn unseen_launches(&self, call: &CallView) -> Option<Detail> {
         let is_command = call.facts.iter().any(|fact| matches!(fact, Fact::Submitted(_) | Fact::Recorded(_)));
-        if is_command || !call.raw.succeeded() {
+        if !self.shows_all_launches && (is_command || !call.raw.succeeded()) {
             return None;
         }
         let count = call.raw.params().members().find_map(group_count);

@@ -1,15 +1,17 @@
 //! Values as a person would write them. [`walk`] turns a call into a stream of [`Scalar`]s for a [`Visitor`], and
 //! [`Json`] and [`Text`] are the visitors that write it.
 
+mod append;
 mod json;
 mod scalar;
 mod text;
 mod walk;
 
+pub(crate) use append::{push_decimal, push_integer, push_short, push_thousandths};
 pub use json::Json;
 pub use scalar::Scalar;
 pub use text::{Text, printable};
-pub(crate) use walk::MAX_NESTING;
+pub(crate) use walk::{MAX_NESTING, opaque, signed};
 
 /// Receives nested values. Each value in a struct follows a [`Self::key`].
 pub trait Visitor {
@@ -23,10 +25,38 @@ pub trait Visitor {
     fn close(&mut self, group: Group);
 
     /// A key and its value.
-    #[inline]
+    #[inline(always)]
     fn entry(&mut self, name: &str, scalar: Scalar) {
         self.key(name);
         self.scalar(scalar);
+    }
+
+    /// A key and its value, or nothing.
+    #[inline]
+    fn known(&mut self, name: &str, scalar: Option<Scalar>) {
+        if let Some(scalar) = scalar {
+            self.entry(name, scalar);
+        }
+    }
+
+    /// A struct or an array of what `parts` gives.
+    #[inline]
+    fn group(&mut self, group: Group, parts: impl FnOnce(&mut Self)) {
+        self.open(group);
+        parts(self);
+        self.close(group);
+    }
+
+    /// A key and an array.
+    #[inline]
+    fn list<T>(
+        &mut self,
+        name: &str,
+        items: impl IntoIterator<Item = T>,
+        mut show: impl FnMut(&mut Self, T),
+    ) {
+        self.key(name);
+        self.group(Group::Array, |visitor| items.into_iter().for_each(|item| show(visitor, item)));
     }
 }
 
@@ -46,19 +76,4 @@ impl Group {
             Self::Array => *b"[]",
         }
     }
-}
-
-#[inline]
-pub(crate) fn push_integer(out: &mut Vec<u8>, integer: impl itoa::Integer) {
-    out.extend_from_slice(itoa::Buffer::new().format(integer).as_bytes());
-}
-
-/// Writes `integer / unit` with all its decimals, where `unit` is a power of ten.
-#[inline]
-pub(crate) fn push_decimal(out: &mut Vec<u8>, integer: u64, unit: u64) {
-    push_integer(out, integer / unit);
-    // The leading 1 holds the place of the point and keeps the fraction's zeros.
-    let point = out.len();
-    push_integer(out, unit + integer % unit);
-    out[point] = b'.';
 }

@@ -4,12 +4,11 @@ use std::io::Write;
 
 use ddi_tables::Enum;
 
-use super::push_integer;
+use super::append::{hex_digit, push_hex, push_integer, push_short};
 use crate::{ObjectName, Pointer};
 
 /// Follows text or elements of which only the first were captured.
 pub(super) const CUT_MARK: &str = "…(cut)";
-const HEX_DIGITS: &[u8; 16] = b"0123456789abcdef";
 
 /// A value with no parts.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -51,17 +50,17 @@ impl<'a> Scalar<'a> {
     pub fn spell(self, out: &mut Vec<u8>) {
         match self {
             Self::Unsigned(integer) => push_integer(out, integer),
-            Self::Signed(integer) => push_integer(out, integer),
+            Self::Signed(integer) => {
+                out.extend((integer < 0).then_some(b'-'));
+                push_integer(out, integer.unsigned_abs());
+            }
             // Writing to a vector cannot fail.
             Self::Single(number) => _ = write!(out, "{number:?}"),
             Self::Double(number) => _ = write!(out, "{number:?}"),
             Self::Bool(truth) => out.extend_from_slice(if truth { b"true" } else { b"false" }),
-            Self::Name(name) => out.extend_from_slice(name.as_bytes()),
+            Self::Name(name) => push_short(out, name.as_bytes()),
             Self::Flags(names, bits) => push_flags(out, names, bits),
-            Self::Object(name) => {
-                out.extend_from_slice(name.stem.as_bytes());
-                push_integer(out, name.number);
-            }
+            Self::Object(name) => push_object(out, name),
             Self::Pointer(Pointer::Null) => out.extend_from_slice(b"NULL"),
             Self::Pointer(Pointer::Into(allocation, offset)) => {
                 out.extend_from_slice(b"alloc");
@@ -91,15 +90,10 @@ impl<'a> Scalar<'a> {
     }
 }
 
-fn hex_digit(nibble: u8) -> u8 {
-    HEX_DIGITS[usize::from(nibble & 0xf)]
-}
-
-#[inline]
-fn push_hex(out: &mut Vec<u8>, number: u64) {
-    let digits = (number | 1).ilog2() / 4 + 1;
-    out.extend_from_slice(b"0x");
-    out.extend((0..digits).rev().map(|digit| hex_digit((number >> (4 * digit)) as u8)));
+#[inline(always)]
+pub(super) fn push_object(out: &mut Vec<u8>, name: ObjectName) {
+    push_short(out, name.stem.as_bytes());
+    push_integer(out, name.number);
 }
 
 fn push_flags(out: &mut Vec<u8>, names: &Enum, bits: u64) {

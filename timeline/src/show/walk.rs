@@ -17,13 +17,49 @@ impl CallView<'_> {
     #[inline]
     pub fn show_params(&self, visitor: &mut impl Visitor) {
         for param in self.function.params.fields {
-            self.show_param(param, visitor);
+            if self.show_simple(param, visitor).is_none() {
+                self.show_param(param, visitor);
+            }
         }
     }
 
+    /// The short way for the commonest parameters. It shows what [`Self::show_param`] would, or nothing.
+    #[inline(always)]
+    fn show_simple(&self, param: &'static Field, visitor: &mut impl Visitor) -> Option<()> {
+        let (call, position) = (self.raw.call, param.offset as usize);
+        let own = || call.bytes().get(position..);
+        match param.ty {
+            Type::Unsigned(4) => {
+                visitor
+                    .entry(param.name, Scalar::Unsigned(u32::from_le_bytes(*own()?.first_chunk()?).into()));
+            }
+            Type::Unsigned(8) => {
+                visitor.entry(param.name, Scalar::Unsigned(u64::from_le_bytes(*own()?.first_chunk()?)))
+            }
+            Type::Handle(kind) => {
+                let value = u64::from_le_bytes(*own()?.first_chunk()?);
+                visitor.entry(
+                    param.name,
+                    Scalar::Object(self.objects.handle(kind, value, self.raw.time_of(param))?),
+                );
+            }
+            Type::Pointer(Type::Byte, count) if count != Count::One => {
+                let bytes = self.raw.params().member(param).pointed_bytes()?;
+                visitor.entry(param.name, opaque(bytes, self.objects, self.raw.time_of(param))?);
+            }
+            _ => return None,
+        }
+        Some(())
+    }
+
     /// Gives one parameter to the visitor, under its name.
-    #[inline]
     pub fn show_param(&self, param: &'static Field, visitor: &mut impl Visitor) {
+        if matches!(param.ty, Type::Address)
+            && param.name == "pArguments"
+            && self.show_passed(param.name, visitor).is_some()
+        {
+            return;
+        }
         let raw = self.raw;
         let filled = param.access == Access::In || raw.succeeded();
         let mut walk =
@@ -31,8 +67,14 @@ impl CallView<'_> {
         walk.field(raw.params(), &self.function.params, param, 0);
     }
 
+    /// An input that is a number, an enum, flags, a handle or an address.
+    pub fn scalar(&self, value: Value) -> Option<Scalar<'static>> {
+        let Shape::Typed(ty) = value.shape() else { return None };
+        Some(word(self.raw.schema, self.objects, ty, value.word()?, self.raw.call.start))
+    }
+
     /// What the call returned.
-    #[inline]
+    #[inline(always)]
     pub fn shown_result(&self) -> Scalar<'static> {
         let Some(returned) = self.raw.call.returned else { return Scalar::Name(UNFINISHED) };
         word(self.raw.schema, self.objects, &self.function.returns, returned.value, returned.end)
@@ -40,24 +82,43 @@ impl CallView<'_> {
 }
 
 /// A value that fits 64 bits.
-#[inline]
+#[inline(always)]
 fn word(schema: &'static Schema, objects: &Objects, ty: &Type, word: u64, at: Ticks) -> Scalar<'static> {
     match *ty {
         Type::Unsigned(_) | Type::Char | Type::Byte => Scalar::Unsigned(word),
-        Type::Signed(bytes) => {
-            let unused = u64::BITS - 8 * u32::from(bytes);
-            Scalar::Signed((word << unused).cast_signed() >> unused)
-        }
+        Type::Signed(bytes) => Scalar::Signed(signed(word, bytes)),
         Type::Float(4) => Scalar::Single(f32::from_bits(word as u32)),
         Type::Float(_) => Scalar::Double(f64::from_bits(word)),
         Type::Bool => Scalar::Bool(word != 0),
         Type::Enum(id, _) => {
-            schema.enums[id.index()].name_of(word as u32).map_or(Scalar::Unsigned(word), Scalar::Name)
+            let names = &schema.enums[id.index()];
+            match names.values.get(word as usize) {
+                // Most values are their own index, success among them.
+                Some(&(value, name)) if u64::from(value) == word => Scalar::Name(name),
+                _ => names.name_of(word as u32).map_or(Scalar::Unsigned(word), Scalar::Name),
+            }
         }
         Type::Flags(id, _) => Scalar::Flags(&schema.enums[id.index()], word),
         Type::Handle(kind) if let Some(name) = objects.handle(kind, word, at) => Scalar::Object(name),
         _ => Scalar::Pointer(objects.pointer(word, at)),
     }
+}
+
+/// The signed integer in the low bytes of a word.
+#[inline]
+pub(crate) fn signed(word: u64, bytes: u8) -> i64 {
+    let unused = u64::BITS - 8 * u32::from(bytes);
+    (word << unused).cast_signed() >> unused
+}
+
+/// Bytes of unknown type that fit a word. Those of a kernel argument are often a pointer, and otherwise a number.
+#[inline]
+pub(crate) fn opaque(bytes: &[u8], objects: &Objects, at: Ticks) -> Option<Scalar<'static>> {
+    let number = little_endian(bytes)?;
+    Some(match (bytes.len() == ddi_tables::POINTER_BYTES).then(|| objects.pointer(number, at)) {
+        Some(pointer @ Pointer::Into(..)) => Scalar::Pointer(pointer),
+        _ => Scalar::Hex(number),
+    })
 }
 
 struct Walk<'a, V> {
@@ -105,6 +166,9 @@ impl<V: Visitor> Walk<'_, V> {
             Type::Union(union) => return self.union(value, union, None, depth),
             Type::Pointer(..) | Type::String | Type::Next(_) if let Some(pointee) = value.pointee() => {
                 match *ty {
+                    _ if pointee.cut && pointee.range.is_empty() => {
+                        return self.visitor.scalar(Scalar::Name(CUT_MARK));
+                    }
                     Type::Pointer(element, count) if count != Count::One || value.target().is_none() => {
                         (element, value.pointed_bytes(), pointee.cut)
                     }
@@ -169,12 +233,7 @@ impl<V: Visitor> Walk<'_, V> {
         self.visitor.close(Group::Struct);
     }
 
-    /// Bytes of unknown type. Those of a kernel argument are often a pointer, and otherwise often a number.
     fn opaque<'v>(&self, bytes: &'v [u8], cut: bool) -> Scalar<'v> {
-        let Some(number) = little_endian(bytes) else { return Scalar::Bytes(bytes, cut) };
-        match (bytes.len() == ddi_tables::POINTER_BYTES).then(|| self.objects.pointer(number, self.at)) {
-            Some(pointer @ Pointer::Into(..)) => Scalar::Pointer(pointer),
-            _ => Scalar::Hex(number),
-        }
+        opaque(bytes, self.objects, self.at).unwrap_or(Scalar::Bytes(bytes, cut))
     }
 }
