@@ -4,9 +4,9 @@
 //! remembered, but a page can be unmapped later, so that alone counts only for a pointer that the driver has just
 //! accepted.
 
-use std::ops::Range;
-
 use zetrace_recording::write::KeptErrno;
+
+use crate::stack::Stack;
 
 /// No page is smaller, so one readable byte vouches for this much around it.
 pub(crate) const PAGE_BYTES: usize = 4096;
@@ -23,14 +23,14 @@ pub(crate) enum Trust {
 
 /// One thread's knowledge of readable memory.
 pub(crate) struct Readable {
-    stack: Range<usize>,
+    stack: Stack,
     pages: [usize; REMEMBERED_PAGES],
 }
 
 impl Readable {
     /// For the calling thread.
     pub fn new() -> Self {
-        Self { stack: own_stack(), pages: [usize::MAX; REMEMBERED_PAGES] }
+        Self { stack: Stack::of_this_thread(), pages: [usize::MAX; REMEMBERED_PAGES] }
     }
 
     /// Whether `len` bytes at `address` can be read now.
@@ -67,10 +67,8 @@ impl Readable {
         let marker = 0_u8;
         let here = &raw const marker as usize;
         // On a coroutine's or a signal handler's own stack, `here` is outside the thread's.
-        self.stack.start <= here
-            && here <= address
-            && address < self.stack.end
-            && len <= self.stack.end - address
+        let stack = &self.stack.known;
+        stack.start <= here && here <= address && address < stack.end && len <= stack.end - address
     }
 
     #[inline(always)]
@@ -90,7 +88,8 @@ impl Readable {
             if trust == Trust::Accepted && self.remembers(page) {
                 return true;
             }
-            let readable = ask_kernel(address.max(page * PAGE_BYTES));
+            self.stack.explore(address);
+            let readable = self.is_on_stack(address, len) || ask_kernel(address.max(page * PAGE_BYTES));
             self.pages[page % REMEMBERED_PAGES] = if readable { page } else { usize::MAX };
             readable
         })
@@ -125,20 +124,6 @@ fn ask_kernel(address: usize) -> bool {
         libc::syscall(libc::SYS_futex, word, operation, 0_usize, 0_usize, &raw const other, 0_usize)
     };
     result == 0 || std::io::Error::last_os_error().raw_os_error() == Some(libc::EAGAIN)
-}
-
-fn own_stack() -> Range<usize> {
-    // SAFETY: the attributes are filled before they are read, and destroyed after.
-    unsafe {
-        let mut attributes = std::mem::zeroed();
-        if libc::pthread_getattr_np(libc::pthread_self(), &mut attributes) != 0 {
-            return 0..0;
-        }
-        let (mut start, mut size) = (std::ptr::null_mut(), 0);
-        libc::pthread_attr_getstack(&attributes, &mut start, &mut size);
-        libc::pthread_attr_destroy(&mut attributes);
-        start as usize..start as usize + size
-    }
 }
 
 #[cfg(test)]

@@ -1,8 +1,8 @@
 //! The layer's lines on stderr. Each is one write, is one line whatever it quotes, and cannot raise a signal.
 
 use std::fmt::Arguments;
-use std::io::Write;
-use std::sync::Once;
+use std::io::{IsTerminal, Write};
+use std::sync::{Once, OnceLock};
 
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
@@ -12,6 +12,32 @@ use zetrace_recording::write::discreetly;
 pub(crate) fn line(message: Arguments) {
     let line = format!("zetrace: {}\n", zetrace_timeline::printable(&message.to_string()));
     _ = Stderr.write_all(line.as_bytes());
+}
+
+/// Writes a whole line as it is, without allocating.
+pub(crate) fn fixed_line(line: &'static str) {
+    _ = Stderr.write_all(line.as_bytes());
+}
+
+/// What stderr was when the program started.
+static FIRST_STDERR: OnceLock<Option<(u64, u64)>> = OnceLock::new();
+
+/// Call it at the start.
+pub(crate) fn remember_stderr() {
+    FIRST_STDERR.get_or_init(stderr_identity);
+}
+
+/// A program that has closed stderr may have opened a file of data under its number.
+pub(crate) fn may_use_stderr() -> bool {
+    FIRST_STDERR.get().is_none_or(|first| *first == stderr_identity()) || std::io::stderr().is_terminal()
+}
+
+fn stderr_identity() -> Option<(u64, u64)> {
+    // SAFETY: `status` is plain memory that the call fills.
+    unsafe {
+        let mut status = std::mem::zeroed();
+        (libc::fstat(libc::STDERR_FILENO, &mut status) == 0).then_some((status.st_dev, status.st_ino))
+    }
 }
 
 /// Sends panics to [`line`], and the diagnostics that `filter` selects to stderr.
@@ -38,6 +64,9 @@ struct Stderr;
 impl Write for Stderr {
     fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
         discreetly(|| {
+            if !may_use_stderr() {
+                return Ok(bytes.len());
+            }
             // SAFETY: `bytes` is a slice, and the set is filled before it is read.
             unsafe {
                 if let Ok(written) =

@@ -20,13 +20,13 @@ pub struct Room {
 impl Room {
     /// Succeeds if `file`, now `len` bytes long, may grow by `more`.
     pub fn claim(&mut self, file: &File, len: u64, more: u64) -> io::Result<()> {
-        if len + more <= self.granted_len {
-            return Ok(());
-        }
-        // Writing past this limit would raise SIGXFSZ, which kills the program.
+        // Writing past this limit would raise SIGXFSZ, which kills the program. It may lower the limit at any time.
         let size_limit = file_size_limit()?;
         if len + more > size_limit {
             return Err(io::Error::other(format!("the file size limit (ulimit -f) is {size_limit} bytes")));
+        }
+        if len + more <= self.granted_len {
+            return Ok(());
         }
         let spare = match free_bytes(file)? {
             Some(free) => free.saturating_sub(*self.reserve.get_or_insert((free / 2).min(MAX_RESERVE_BYTES))),
@@ -35,7 +35,7 @@ impl Room {
         if more > spare {
             return Err(io::Error::other("the disk is nearly full, and the rest is left to the program"));
         }
-        self.granted_len = (len + spare.min(more + RECHECK_BYTES)).min(size_limit);
+        self.granted_len = len + spare.min(more + RECHECK_BYTES);
         Ok(())
     }
 }

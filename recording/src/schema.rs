@@ -33,7 +33,8 @@ pub(crate) fn decode_schema(payload: &[u8]) -> Option<&'static Schema> {
     }
     let bytes = zstd::bulk::decompress(payload, MAX_SCHEMA_BYTES).ok()?.into_boxed_slice();
     let input = Shallow { bytes: Slice::new(Box::leak(bytes)), stack_start: stack_position() };
-    let schema = Schema::deserialize(&mut postcard::Deserializer::from_flavor(input)).ok().filter(is_sound)?;
+    let schema =
+        Schema::deserialize(&mut postcard::Deserializer::from_flavor(input)).ok().filter(is_sound)?;
     let schema = &*Box::leak(Box::new(schema));
     known.push((payload.to_vec(), schema));
     Some(schema)

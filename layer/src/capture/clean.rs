@@ -15,18 +15,17 @@ pub(super) unsafe fn text_len(text: *const u8, capacity: usize) -> usize {
 /// Makes `copy` the structs at `source`. Unless `filled`, the fields that the driver writes are zero.
 ///
 /// # Safety
-/// `count` readable values of `layout` are at `source`.
+/// `count` readable values of `layout` are at `source`, and `copy` has their size.
 #[inline]
 pub(super) unsafe fn copy_structs(
     layout: &Layout,
     count: usize,
     source: *const u8,
     filled: bool,
-    copy: &mut Vec<u8>,
+    copy: &mut [u8],
 ) {
     let size = layout.size as usize;
-    copy.clear();
-    copy.resize(count * size, 0);
+    copy.fill(0);
     for start in (0..count).map(|index| index * size) {
         // SAFETY: both sides have `count` values.
         unsafe { copy_fields(layout, source.add(start), copy.as_mut_ptr().add(start), filled) };

@@ -1,6 +1,8 @@
-//! Follows the pointers of one parameter, within the capture limits that `docs/tracing.md` states.
+//! Follows the pointers of one parameter, within the capture limits that `docs/reliability.md` states.
 
-use ddi_tables::{Access, CHAIN_HEAD_BYTES, ChainId, Count, Layout, POINTER_BYTES, SCHEMA, Type};
+use ddi_tables::{
+    Access, CHAIN_HEAD_BYTES, ChainId, Count, Layout, NEXT_OFFSET, POINTER_BYTES, SCHEMA, Type,
+};
 
 use super::{Capture, clean};
 use crate::readable::{PAGE_BYTES, Trust, read_integer};
@@ -10,8 +12,10 @@ use crate::thread::Thread;
 const MAX_POINTEE_BYTES: usize = 1 << 20;
 /// Once a call has this many bytes, its further pointers are not followed.
 const MAX_CALL_BYTES: usize = 4 << 20;
-/// The most pointers in a row, which ends a cyclic `pNext` chain.
-const MAX_DEPTH: usize = 32;
+/// Ends a cycle of pointers. Each link of a `pNext` chain counts 1, so a parameter's chain can have 32.
+const MAX_DEPTH: usize = 32 + POINTER_DEPTH;
+/// What any other pointer counts, as following it takes stack.
+const POINTER_DEPTH: usize = 4;
 
 /// Where a value is in the program's memory, and where its copy is among the call's bytes.
 #[derive(Clone, Copy)]
@@ -61,32 +65,34 @@ impl Walk<'_, '_> {
     unsafe fn value(&mut self, ty: &Type, count: usize, place: Place, trust: Trust, depth: usize) {
         // SAFETY: the caller's promise covers the value's fields and elements.
         unsafe {
-            let target = || {
-                let address = read_integer(place.memory, POINTER_BYTES) as usize;
-                (address != 0 && depth < MAX_DEPTH && self.call.len < MAX_CALL_BYTES).then_some(address)
-            };
+            let target = || Some(read_integer(place.memory, POINTER_BYTES) as usize).filter(|&to| to != 0);
             match *ty {
+                Type::Pointer(..) | Type::String if self.is_over_limit(depth) && target().is_some() => {
+                    self.leave_out(place.position);
+                }
                 Type::Pointer(element, _) if let Some(address) = target() => {
-                    self.elements(element, count, address, place.position, trust, depth + 1);
+                    self.elements(element, count, address, place.position, trust, depth + POINTER_DEPTH);
                 }
                 Type::String if let Some(address) = target() => self.string(address, place.position, trust),
                 Type::Next(chain) if let Some(address) = target() => {
-                    self.link(chain, address, place.position, depth + 1);
+                    self.links(chain, address, place.position, depth);
                 }
-                Type::Struct(id) => self.fields(&SCHEMA.structs[id.index()].layout, place, depth),
+                Type::Struct(id) => self.fields(&SCHEMA.structs[id.index()].layout, 0, place, depth),
                 Type::Array(element, len) => self.each(element, len as usize, place, depth),
                 _ => {}
             }
         }
     }
 
-    /// Drivers ignore fields, and working programs leave garbage in those, so no field is trusted.
+    /// Drivers ignore fields, and working programs leave garbage in those, so no field is trusted. Those before
+    /// the offset `start` are skipped.
     ///
     /// # Safety
     /// A readable value of `layout` is at `place`.
-    unsafe fn fields(&mut self, layout: &Layout, place: Place, depth: usize) {
+    unsafe fn fields(&mut self, layout: &Layout, start: usize, place: Place, depth: usize) {
         for &index in layout.followed {
-            if self.filled || layout.fields[usize::from(index)].access != Access::Out {
+            let field = &layout.fields[usize::from(index)];
+            if field.offset as usize >= start && (self.filled || field.access != Access::Out) {
                 // SAFETY: the caller's promise.
                 unsafe { self.field(layout, index, place, Trust::None, depth) };
             }
@@ -163,42 +169,67 @@ impl Walk<'_, '_> {
         }
     }
 
-    /// A struct with an unknown `stype` is recorded by its head, and the chain goes on from there.
-    fn link(&mut self, chain: ChainId, address: usize, pointer: usize, depth: usize) {
-        let readable = &mut self.thread.readable;
-        if !readable.check(address, CHAIN_HEAD_BYTES, Trust::None) {
-            return;
-        }
-        let place = Place { memory: address as *const u8, position: self.call.len };
-        // SAFETY: the head is checked above, and the whole of a known struct below.
-        unsafe {
-            let stype = read_integer(place.memory, size_of::<u32>()) as u32;
-            match SCHEMA.chained(chain, stype).map(|link| &link.layout) {
-                Some(layout)
-                    if readable.check(address, layout.size as usize, trust_within_page(address, layout)) =>
-                {
-                    self.structs(layout, 1, address, pointer);
-                    self.fields(layout, place, depth);
+    /// A struct with an unknown `stype` is recorded by its head, and the chain goes on from there. It is a loop, so
+    /// that a long chain fits a small stack.
+    fn links(&mut self, chain: ChainId, mut address: usize, mut pointer: usize, mut depth: usize) {
+        while address != 0 {
+            if self.is_over_limit(depth) {
+                return self.leave_out(pointer);
+            }
+            depth += 1;
+            let readable = &mut self.thread.readable;
+            if !readable.check(address, CHAIN_HEAD_BYTES, Trust::None) {
+                return;
+            }
+            let place = Place { memory: address as *const u8, position: self.call.len };
+            let next = place.offset(NEXT_OFFSET);
+            // SAFETY: the head is checked above, and the whole of a known struct below.
+            unsafe {
+                let head =
+                    [read_integer(place.memory, size_of::<u32>()), read_integer(next.memory, POINTER_BYTES)];
+                match SCHEMA.chained(chain, head[0] as u32).map(|link| &link.layout) {
+                    Some(layout)
+                        if readable.check(
+                            address,
+                            layout.size as usize,
+                            trust_within_page(address, layout),
+                        ) =>
+                    {
+                        self.structs(layout, 1, address, pointer);
+                        self.fields(layout, CHAIN_HEAD_BYTES, place, depth);
+                    }
+                    _ => self.bytes(pointer, head.as_ptr().cast(), CHAIN_HEAD_BYTES),
                 }
-                _ => {
-                    let next = place.offset(ddi_tables::NEXT_OFFSET);
-                    let head = [stype.into(), read_integer(next.memory, POINTER_BYTES)];
-                    self.bytes(pointer, head.as_ptr().cast(), CHAIN_HEAD_BYTES);
-                    self.value(&Type::Next(chain), 1, next, Trust::None, depth);
-                }
+                (address, pointer) = (head[1] as usize, next.position);
             }
         }
+    }
+
+    fn is_over_limit(&self, depth: usize) -> bool {
+        depth >= MAX_DEPTH || self.call.len >= MAX_CALL_BYTES
+    }
+
+    /// Marks a pointer that is not followed.
+    #[cold]
+    fn leave_out(&mut self, pointer: usize) {
+        // SAFETY: no bytes are read.
+        unsafe { self.bytes(pointer, [].as_ptr(), 0) };
+        self.thread.stream.cut();
     }
 
     /// # Safety
     /// `count` readable values of `layout` are at `address`.
     #[inline]
     unsafe fn structs(&mut self, layout: &Layout, count: usize, address: usize, pointer: usize) {
-        let copy = &mut self.thread.scratch;
+        let len = count * layout.size as usize;
+        let copy = self.thread.small_scratch.get_mut(..len).unwrap_or_else(|| {
+            self.thread.scratch.resize(len, 0);
+            &mut self.thread.scratch
+        });
         // SAFETY: the caller's promise; writing the stream does not touch `scratch`.
         unsafe {
             clean::copy_structs(layout, count, address as *const u8, self.filled, copy);
-            let (source, len) = (copy.as_ptr(), copy.len());
+            let source = copy.as_ptr();
             self.bytes(pointer, source, len);
         }
     }

@@ -23,6 +23,11 @@ pub fn spawn_quiet<T: Send + 'static>(
     discreetly(|| std::thread::Builder::new().name(name.into()).spawn(work))
 }
 
+pub(super) fn thread_id() -> u32 {
+    // SAFETY: takes no argument. Older C libraries have no wrapper for it.
+    unsafe { libc::syscall(libc::SYS_gettid) as u32 }
+}
+
 /// Puts `errno` back when it is dropped.
 pub struct KeptErrno {
     location: *mut c_int,

@@ -1,4 +1,4 @@
-//! A slot: the memory of one chunk while a thread fills it. Slots are never unmapped.
+//! A slot: the memory of one chunk while a thread fills it. The file's slots are never unmapped.
 
 use std::ptr::NonNull;
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -11,16 +11,62 @@ pub(super) struct Slot(NonNull<ChunkHead>);
 // SAFETY: a slot is the only reference to its memory.
 unsafe impl Send for Slot {}
 
+/// The right to read what a slot's owner has published.
+pub(super) struct SlotView(Slot);
+
+impl SlotView {
+    /// `None` if the slot is free or empty.
+    ///
+    /// # Safety
+    /// The slot is not freed while the result lives.
+    pub unsafe fn published(&self) -> Option<(ChunkHead, &[u8])> {
+        let head = self.0.0.as_ptr();
+        // SAFETY: once something is published, only `used` changes, and the records before it stay.
+        unsafe {
+            let used = AtomicU32::from_ptr(&raw mut (*head).used).load(Ordering::Acquire);
+            let records = std::slice::from_raw_parts(self.0.records(), used as usize);
+            (used > 0).then(|| (ChunkHead { used, ..head.read_volatile() }, records))
+        }
+    }
+}
+
+/// Keeps a mapping for good, without allocating.
+pub(super) fn leak(mapping: memmap2::MmapMut) -> &'static mut [u8] {
+    let mut mapping = std::mem::ManuallyDrop::new(mapping);
+    // SAFETY: the mapping is never dropped.
+    unsafe { std::slice::from_raw_parts_mut(mapping.as_mut_ptr(), mapping.len()) }
+}
+
 impl Slot {
     /// Cuts memory that is aligned for a [`ChunkHead`] into slots.
-    pub fn split(memory: &'static mut [u8]) -> impl DoubleEndedIterator<Item = Self> {
+    pub fn split(memory: &'static mut [u8]) -> impl Iterator<Item = Self> {
         assert!(memory.as_ptr().cast::<ChunkHead>().is_aligned());
         memory.chunks_exact_mut(SLOT_BYTES).map(|bytes| Self(NonNull::from(bytes).cast()))
     }
 
     /// A slot that is no part of the file, for what a thread writes after recording has stopped.
     pub fn scratch() -> Self {
-        Self(NonNull::from(vec![0_u64; SLOT_BYTES / size_of::<u64>()].leak()).cast())
+        let mapping = memmap2::MmapMut::map_anon(SLOT_BYTES).expect("the process has memory left");
+        Self(NonNull::from(leak(mapping)).cast())
+    }
+
+    /// Gives a scratch slot back to the system.
+    pub fn release(self) {
+        // SAFETY: a slot is the only reference to its memory.
+        unsafe { libc::munmap(self.0.as_ptr().cast(), SLOT_BYTES) };
+    }
+
+    /// Makes it a scratch slot at the same address.
+    pub fn detach(&mut self) {
+        let flags = libc::MAP_FIXED | libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
+        // SAFETY: a slot is the only reference to its memory, which is whole pages.
+        unsafe {
+            libc::mmap(self.0.as_ptr().cast(), SLOT_BYTES, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0)
+        };
+    }
+
+    pub fn view(&self) -> SlotView {
+        SlotView(Self(self.0))
     }
 
     /// Starts a chunk with no records.
