@@ -4,18 +4,25 @@
 //! of its [`thread`]. [`session`] owns the recording, and [`exit`] finishes it. [`device`] times commands.
 
 mod call;
+mod callers;
 mod capture;
 mod device;
 mod driver;
 mod exit;
+mod exporter;
 mod extension;
 mod generated;
 mod install;
+mod kernels;
+mod last_thread;
 mod output;
 mod passing;
 mod readable;
 mod report;
 mod say;
+mod select;
 mod session;
 mod shim;
+mod stack;
+mod tasks;
 mod thread;

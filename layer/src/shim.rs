@@ -126,6 +126,7 @@ macro_rules! shim {
             }
 
             const SIZE: usize = SCHEMA.functions[ID.index()].params.size as usize;
+            const PATH: Path = Path::of(ID);
             const _: () = assert!(SIZE == zetrace_recording::padded(size_of::<Args>()));
 
             pub(crate) const SHIMS: Shims =
@@ -136,14 +137,30 @@ macro_rules! shim {
                 let _args = params.0.as_mut_ptr().cast::<Args>();
                 // SAFETY: `params` has the room. Field by field, the padding stays zero.
                 $(unsafe { (&raw mut (*_args).$param).write_unaligned($param) };)*
+                let gate = $crate::select::Gate::of(ID);
                 let forward = Forward { next: $crate::shim::next(ID, ROUTE), invoke };
+                if !gate.is_open() {
+                    std::hint::cold_path();
+                    if gate.lets_past(PATH, &params.0) {
+                        // SAFETY: as below.
+                        return Word::from_word(unsafe { invoke(forward.next, params.0.as_ptr()) });
+                    }
+                    // SAFETY: the parameters are this function's, and so is `forward`.
+                    let diverted = unsafe { $crate::select::divert(ID, gate, PATH, &params.0, forward) };
+                    if let Some(value) = diverted {
+                        return Word::from_word(value);
+                    }
+                }
+                const { $crate::callers::Watch::of(ID) }.before(&params.0);
                 // SAFETY: the parameters are this function's, and so is `forward`.
                 Word::from_word(unsafe {
-                    match const { Path::of(ID) } {
+                    match PATH {
                         Path::Plain => $crate::call::trace_plain::<SIZE, false>(ID, &params, forward),
                         Path::EventQuery => $crate::call::trace_plain::<SIZE, true>(ID, &params, forward),
                         Path::Pointers => $crate::call::trace(ID, &params, forward),
                         Path::Device => $crate::call::trace_with_device(ID, &params, forward),
+                        Path::Kernels => $crate::kernels::trace(ID, &params.0, forward),
+                        Path::Owned => $crate::kernels::trace_owned(ID, &params, forward),
                     }
                 })
             }

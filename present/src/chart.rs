@@ -38,6 +38,32 @@ pub fn bars(series: &[&str], rows: &[(String, Vec<f64>)], figure: impl Fn(f64) -
     format!("<svg class=\"chart\" role=\"img\" viewBox=\"0 0 {WIDTH} {y}\">\n{shapes}</svg>\n")
 }
 
+/// Upright bars side by side, for more values than have room for labels. Pointing at one shows its own.
+pub fn columns(title: &str, values: &[(String, f64)], figure: impl Fn(f64) -> String) -> String {
+    const HEIGHT: f64 = 160.0;
+    const FILLED_SHARE: f64 = 0.85;
+    let (Some((first, _)), Some((last, _))) = (values.first(), values.last()) else { return String::new() };
+    let largest = values.iter().map(|(_, value)| *value).fold(f64::MIN_POSITIVE, f64::max);
+    let (step, base) = (WIDTH / values.len() as f64, HEIGHT + 1.5 * LINE as f64);
+    let mut shapes =
+        format!("<text y=\"{LINE}\">{}, up to {}</text>\n", escape(title), escape(&figure(largest)));
+    for (index, (label, value)) in values.iter().enumerate() {
+        let height = value.max(0.0) / largest * HEIGHT;
+        shapes += &format!(
+            "<rect x=\"{:.2}\" y=\"{:.1}\" width=\"{:.2}\" height=\"{height:.1}\" fill=\"{}\"><title>{}</title></rect>\n",
+            index as f64 * step,
+            base - height,
+            (step * FILLED_SHARE).max(1.0),
+            COLOURS[1],
+            escape(&format!("{label}: {}", figure(*value)))
+        );
+    }
+    let y = base as usize + LINE;
+    shapes += &format!("<text y=\"{y}\">{}</text>\n", escape(first));
+    shapes += &format!("<text x=\"{WIDTH}\" y=\"{y}\" text-anchor=\"end\">{}</text>\n", escape(last));
+    format!("<svg class=\"chart\" role=\"img\" viewBox=\"0 0 {WIDTH} {}\">\n{shapes}</svg>\n", y + LINE / 2)
+}
+
 #[test]
 fn bars_share_one_scale_and_labels_stay_text() {
     let svg = bars(&["old", "new"], &[("<i>".into(), vec![1.0, 2.0])], |value| value.to_string());

@@ -5,4 +5,6 @@
 pub mod chart;
 pub mod colour;
 pub mod html;
+pub mod progress;
+pub mod table;
 pub mod units;

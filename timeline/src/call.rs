@@ -2,8 +2,9 @@
 
 use ddi_tables::{Access, Field, Function, Schema};
 use zetrace_recording::read::{Call, Thread};
-use zetrace_recording::{Nanos, Ticks};
+use zetrace_recording::{Fact, Nanos, Ticks};
 
+use crate::kernels::Detail;
 use crate::{ObjectName, Objects, Value};
 
 /// One call, ready to be shown.
@@ -21,6 +22,13 @@ pub struct CallView<'a> {
     pub end: Option<Nanos>,
     /// The objects as they are after the call; those that it used are still known by their names.
     pub objects: &'a Objects,
+    /// What the layer learned during it.
+    pub facts: &'a [Fact],
+    /// What it made, ended or changed.
+    pub detail: Option<&'a Detail>,
+    /// What it gave its queue or immediate list to do, if [`crate::Wants::orders`] is set.
+    pub orders: &'a [crate::device::Order],
+    pub(crate) backtraces: &'a crate::backtraces::Backtraces,
     pub(crate) raw: RawCall<'a>,
 }
 
@@ -33,7 +41,8 @@ impl<'a> CallView<'a> {
     /// The object in the first parameter, which the call is about.
     #[inline]
     pub fn subject(&self) -> Option<ObjectName> {
-        self.objects.name_of(self.raw.params().members().next()?, self.raw.call.start)
+        let ddi_tables::Type::Handle(kind) = self.function.params.fields.first()?.ty else { return None };
+        self.objects.handle(kind, u64::from_le_bytes(*self.raw.call.bytes().first_chunk()?), self.raw.call.start)
     }
 
     /// The object in a parameter.
@@ -51,6 +60,24 @@ impl<'a> CallView<'a> {
     /// The object that the call returned through a parameter.
     pub fn created(&self, name: &str) -> Option<ObjectName> {
         self.objects.name_of(self.param(name)?.target()?, self.raw.end())
+    }
+
+    /// What an address meant when the call started.
+    #[inline]
+    pub fn pointer(&self, address: u64) -> crate::Pointer {
+        self.objects.pointer(address, self.raw.call.start)
+    }
+
+    /// Its function's place in the recording's schema.
+    #[inline]
+    pub fn function_id(&self) -> ddi_tables::FunctionId {
+        self.raw.call.function
+    }
+
+    /// Whether it returned, and with no error.
+    #[inline]
+    pub fn succeeded(&self) -> bool {
+        self.raw.succeeded()
     }
 
     /// What it returned, widened with zeros.

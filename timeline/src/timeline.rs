@@ -11,6 +11,11 @@ use crate::{CallView, Objects};
 pub enum Event<'a> {
     /// A call. They come in the order in which they returned, and those that never did come last.
     Call(CallView<'a>),
+    /// A call that was filtered out, paused or dropped, and is recorded because it made, changed or ended something.
+    /// It comes in order with the others, and is not to be shown or counted.
+    Hidden(CallView<'a>),
+    /// A range that the program marked has ended.
+    Range(crate::UserRange),
     /// A device is used for the first time.
     Device(Device),
     /// A command's time has become known, or that it has none.
@@ -21,38 +26,99 @@ pub enum Event<'a> {
     Counter(Counter),
 }
 
+impl<'a> Event<'a> {
+    #[inline]
+    fn of(call: CallView<'a>) -> Self {
+        if call.raw.call.is_hidden { Self::Hidden(call) } else { Self::Call(call) }
+    }
+}
+
+/// The costly parts of a replay, which not every consumer needs.
+#[derive(Clone, Copy, Debug)]
+pub struct Wants {
+    /// The arguments of launches, and the objects in calls that only set an argument, wait or reset.
+    pub arguments: bool,
+    /// [`Event::Flow`], and the counter of commands in flight. It needs `arguments`.
+    pub flows: bool,
+    /// [`CallView::orders`].
+    pub orders: bool,
+}
+
+/// Whether a call matters to nothing but [`Wants::arguments`].
+fn is_minor(function: &ddi_tables::Function) -> bool {
+    const ENDINGS: [&str; 5] = ["SetArgumentValue", "QueryStatus", "Synchronize", "HostReset", "Timestamp"];
+    !function.name.contains("Append") && ENDINGS.iter().any(|ending| function.name.ends_with(ending))
+}
+
 /// Gives each event of a recording to `visit`, until that fails.
-pub fn replay<E>(
+pub fn replay<E>(recording: &Recording, visit: impl FnMut(&Event) -> Result<(), E>) -> Result<DeviceTotals, E> {
+    replay_with(recording, Wants { arguments: true, flows: true, orders: false }, visit)
+}
+
+/// [`replay`], with a choice of what is worked out.
+pub fn replay_with<E>(
     recording: &Recording,
+    wants: Wants,
+    visit: impl FnMut(&Event) -> Result<(), E>,
+) -> Result<DeviceTotals, E> {
+    replay_steps::<true, E>(recording, wants, visit)
+}
+
+/// [`replay`] with no word of the devices. Each call that launches has [`crate::kernels::Detail::Launches`].
+pub fn replay_calls<E>(recording: &Recording, visit: impl FnMut(&Event) -> Result<(), E>) -> Result<(), E> {
+    replay_steps::<false, E>(recording, Wants { arguments: true, flows: false, orders: false }, visit).map(drop)
+}
+
+fn replay_steps<const DEVICES: bool, E>(
+    recording: &Recording,
+    wants: Wants,
     mut visit: impl FnMut(&Event) -> Result<(), E>,
 ) -> Result<DeviceTotals, E> {
     let (schema, clock) = (recording.schema(), recording.clock());
     let mut objects = Objects::new(schema);
-    let mut kernels = Kernels::new(schema);
-    let mut executions = Executions::new(recording);
+    let mut kernels = Kernels::new(recording);
+    kernels.shows_all_launches = !DEVICES;
+    let mut executions = Executions::new(recording, wants);
+    let skipped: Vec<bool> = schema.functions.iter().map(|function| !wants.arguments && is_minor(function)).collect();
+    let mut line = 0;
+    let backtraces = crate::backtraces::Backtraces::new(recording);
+    let (mut ranges, mut latest) = (crate::ranges::Ranges::default(), clock.origin());
     let mut calls = recording.calls();
     let mut sequence = 0;
     while let Some(step) = calls.step() {
-        let now = clock.nanos(step.time);
+        let now = clock.nanos_near(step.time, &mut line);
+        latest = latest.max(now);
         if let Some(call) = step.call {
+            let (is_hidden, backtraces) = (call.is_hidden, &backtraces);
             let raw = RawCall { schema, call };
-            objects.track(raw, &step);
+            let is_skipped = skipped[call.function.index()];
+            if is_skipped { objects.pass_over() } else { objects.track(raw, &step) }
             let (function, start, end) =
-                (raw.function(), clock.nanos(call.start), call.returned.map(|_| now));
+                (raw.function(), clock.nanos_near(call.start, &mut line), call.returned.map(|_| now));
             let call =
-                CallView { sequence, thread: step.thread, function, start, end, objects: &objects, raw };
-            kernels.track(&call);
-            executions.track(Some(&call), step.facts, now, &kernels);
-            visit(&Event::Call(call))?;
-            sequence += 1;
-        } else {
+                CallView { sequence, thread: step.thread, function, start, end, objects: &objects, facts: step.facts, detail: None, orders: &[], backtraces, raw };
+            if is_skipped && step.facts.is_empty() {
+                visit(&Event::of(call))?;
+                sequence += u64::from(!is_hidden);
+                continue;
+            }
+            let detail = if is_skipped { None } else { kernels.track(&call) };
+            if DEVICES {
+                executions.track((!is_skipped).then_some(&call), step.facts, now, &kernels);
+            }
+            let detail = detail.or_else(|| executions.take_updates());
+            visit(&Event::of(CallView { detail: detail.as_ref(), orders: &executions.orders, ..call }))?;
+            sequence += u64::from(!is_hidden);
+        } else if DEVICES {
             executions.track(None, step.facts, now, &kernels);
+            ranges.track(&step, now, &mut executions.events);
         }
         if !executions.events.is_empty() {
             executions.events.drain(..).try_for_each(|event| visit(&event))?;
         }
     }
     let totals = executions.finish();
+    ranges.finish(latest, &mut executions.events);
     executions.events.iter().try_for_each(visit)?;
     Ok(totals)
 }

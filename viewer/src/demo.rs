@@ -22,7 +22,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     );
     let mut demo = Command::new(folder.join(payload::DEMO));
     demo.env("ZE_ENABLE_ALT_DRIVERS", folder.join(payload::SOFTWARE_DRIVER));
-    let (ended, untraced) = run::trace(demo, &args.flags, &folder)?;
+    let (ended, untraced) = run::trace(demo, &args.flags, &folder, true)?;
     match (ended.status.code(), untraced) {
         (Some(0), Some(complaint)) => bail!(complaint),
         (Some(0) | None, _) => Ok(ended.imitate()),

@@ -74,7 +74,7 @@ fn write(catalog: &Catalog, args: &Args) -> Result<()> {
             serde_json::to_writer_pretty(&mut out, catalog.entries(list))?;
             writeln!(out)?;
         }
-        (Format::Csv, list) => table::write(list, catalog.entries(list), &mut out)?,
+        (Format::Csv, list) => crate::sheet::write(table::columns(list), catalog.entries(list), &mut out)?,
     }
     Ok(out.flush()?)
 }

@@ -17,6 +17,12 @@ pub fn end_quietly() -> SigHandler {
     unsafe { signal(Signal::SIGPIPE, SigHandler::SigDfl) }.unwrap_or(SigHandler::SigDfl)
 }
 
+/// For a server, which outlives a client that leaves.
+pub fn ignore() {
+    // SAFETY: no handler function is involved.
+    _ = unsafe { signal(Signal::SIGPIPE, SigHandler::SigIgn) };
+}
+
 /// How the signal was handled when the command started.
 pub fn inherited() -> SigHandler {
     INHERITED.get().copied().unwrap_or(SigHandler::SigDfl)

@@ -8,7 +8,7 @@ use crate::Ticks;
 use crate::record::padded;
 
 /// A call, with all that was captured of it.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Call {
     /// Which function, in the recording's schema.
     pub function: FunctionId,
@@ -18,6 +18,8 @@ pub struct Call {
     pub returned: Option<Return>,
     /// How many calls of its thread it is inside of.
     pub depth: usize,
+    /// Whether it was filtered out, paused or dropped, and is here only because later calls need it.
+    pub is_hidden: bool,
     pub(super) captured: Captured,
 }
 
@@ -34,14 +36,14 @@ pub struct Return {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Pointee {
     /// The position of the pointer among the call's bytes.
-    pointer: u32,
+    pub(crate) pointer: u32,
     /// Its place among the call's bytes.
     pub range: Range<usize>,
     /// Whether there was more than was captured.
     pub cut: bool,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Captured {
     pub bytes: Vec<u8>,
     pub pointees: Vec<Pointee>,
@@ -54,6 +56,7 @@ impl Call {
             start: Ticks(0),
             returned: None,
             depth: 0,
+            is_hidden: false,
             captured: Captured::default(),
         }
     }
@@ -70,6 +73,10 @@ impl Call {
         let pointees = &self.captured.pointees;
         let last = pointees.partition_point(|pointee| pointee.pointer as usize <= position).checked_sub(1)?;
         Some(&pointees[last]).filter(|pointee| pointee.pointer as usize == position)
+    }
+
+    pub(crate) fn pointees(&self) -> &[Pointee] {
+        &self.captured.pointees
     }
 
     /// Makes [`Self::pointee`] work.

@@ -5,7 +5,7 @@ use std::collections::BinaryHeap;
 
 use super::cursor::{Cursor, Unpacker};
 use super::{Call, Recording, Thread};
-use crate::{Fact, Ticks};
+use crate::{Fact, Nanos, Ticks};
 
 /// All calls of a recording in the order in which they returned; those that never did come last.
 pub struct Calls<'r> {
@@ -51,6 +51,13 @@ impl<'r> Calls<'r> {
             waiting: BinaryHeap::new(),
             current: None,
         }
+    }
+
+    /// One thread's calls, less most of those that returned before `from`.
+    pub(super) fn of_thread(recording: &'r Recording, thread: &'r Thread, from: Nanos) -> Self {
+        let mut cursor = Cursor::new(recording, thread);
+        cursor.skip_to(from);
+        Self { unopened: &[], cursors: vec![Some(cursor)], current: Some((0, 0)), ..Self::new(recording) }
     }
 
     /// The next step, which lasts until this is called again.

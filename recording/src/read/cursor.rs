@@ -12,7 +12,7 @@ use super::index::{Chunk, Place, Thread};
 use crate::block::ChunkHead;
 use crate::codec::{Codec, Decoder};
 use crate::record::{self, WORD, padded};
-use crate::{Fact, Ticks};
+use crate::{Fact, Nanos, Ticks};
 
 /// Deeper nesting than this is calls that were left by `longjmp` or an exception; the oldest is given up.
 const MAX_OPEN_CALLS: usize = 256;
@@ -84,7 +84,10 @@ pub(super) struct Cursor<'r> {
     /// Whether `stack[depth]` is the call to give out.
     has_call: bool,
     at_mark: bool,
+    hides_next: bool,
     pub facts: Vec<Fact>,
+    /// Who made the innermost call that never returned.
+    last_caller: Vec<Fact>,
 }
 
 impl<'r> Cursor<'r> {
@@ -106,8 +109,16 @@ impl<'r> Cursor<'r> {
             pending_facts: Vec::new(),
             has_call: false,
             at_mark: false,
+            hides_next: false,
             facts: Vec::new(),
+            last_caller: Vec::new(),
         }
+    }
+
+    /// Leaves out chunks that end before `time`, but for the last, in which a call may have started.
+    pub fn skip_to(&mut self, time: Nanos) {
+        let begun = self.chunks.partition_point(|chunk| self.recording.clock.nanos(chunk.ticks) < time);
+        self.chunks = &self.chunks[begun.saturating_sub(2)..];
     }
 
     /// The call that [`Self::advance`] reached, unless it reached only facts.
@@ -140,6 +151,11 @@ impl<'r> Cursor<'r> {
                 self.position = self.records.len();
                 self.lose_track();
             } else if self.has_call || std::mem::take(&mut self.at_mark) {
+                if self.latest <= self.thread.cut && self.thread.cut.0 > 0 {
+                    self.has_call = false;
+                    self.pending_facts.clear();
+                    continue;
+                }
                 self.decode_facts();
                 return Some(self.latest);
             }
@@ -163,7 +179,11 @@ impl<'r> Cursor<'r> {
             }
             record::MARK => {
                 self.pass(operand);
-                self.at_mark = true;
+                (self.at_mark, self.resyncing) = (true, false);
+                0
+            }
+            record::HIDDEN => {
+                self.hides_next = true;
                 0
             }
             record::TIME => {
@@ -218,6 +238,7 @@ impl<'r> Cursor<'r> {
         call.captured.bytes.extend_from_slice(self.records[self.position + WORD..].get(..size)?);
         call.captured.take_from(&mut self.pending);
         (call.function, call.start, call.returned, call.depth) = (function, start, None, self.depth);
+        call.is_hidden = std::mem::take(&mut self.hides_next);
         self.depth += 1;
         self.resyncing = false;
         Some(size)
@@ -227,7 +248,10 @@ impl<'r> Cursor<'r> {
     fn leave(&mut self, passed: u32, value: u64) {
         let end = self.pass(passed);
         // With no open call, the entry was lost, or was made before a `fork`.
-        let Some(depth) = self.depth.checked_sub(1) else { return self.pending.clear() };
+        let Some(depth) = self.depth.checked_sub(1) else {
+            self.resyncing = false;
+            return self.pending.clear();
+        };
         let call = &mut self.stack[depth];
         call.captured.take_from(&mut self.pending);
         call.returned = Some(Return { end, value });
@@ -278,18 +302,23 @@ impl<'r> Cursor<'r> {
         self.pending.clear();
         self.pending_facts.clear();
         self.resyncing = true;
+        self.hides_next = false;
     }
 
     /// At the stream's end: the facts of no call, and then, after all other calls, those that never returned.
     fn leftover(&mut self) -> Option<Ticks> {
         if !self.pending_facts.is_empty() {
             self.decode_facts();
+            self.last_caller = self.facts.extract_if(.., |fact| matches!(fact, Fact::Caller(_) | Fact::Backtrace(..))).collect();
             return Some(self.latest);
         }
         self.abandoned.extend(self.stack.drain(..self.depth));
         self.depth = 0;
         self.stack = vec![self.abandoned.pop_front()?];
         self.stack[0].seal();
+        if self.abandoned.is_empty() {
+            self.facts.append(&mut self.last_caller);
+        }
         self.has_call = true;
         Some(Ticks(u64::MAX))
     }

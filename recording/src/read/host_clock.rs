@@ -35,8 +35,17 @@ impl HostClock {
     /// The time of a record.
     #[inline]
     pub fn nanos(&self, ticks: Ticks) -> Nanos {
-        let line = self.lines.partition_point(|(sample, _)| sample.ticks <= ticks).saturating_sub(1);
-        let (sample, rate) = self.lines[line];
+        self.nanos_near(ticks, &mut 0)
+    }
+
+    /// [`Self::nanos`] for one of many close times. `line` starts as 0, and saves the search from then on.
+    #[inline]
+    pub fn nanos_near(&self, ticks: Ticks, line: &mut usize) -> Nanos {
+        let has_begun = |(sample, _): &(ClockSample, u64)| sample.ticks <= ticks;
+        if !self.lines.get(*line).is_some_and(has_begun) || self.lines.get(*line + 1).is_some_and(has_begun) {
+            *line = self.lines.partition_point(has_begun).saturating_sub(1);
+        }
+        let (sample, rate) = self.lines[*line];
         let passed = (u128::from(ticks.0.saturating_sub(sample.ticks.0)) * u128::from(rate)) >> RATE_BITS;
         Nanos(sample.nanos.0.saturating_add(passed as u64))
     }

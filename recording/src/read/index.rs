@@ -29,6 +29,9 @@ pub struct Thread {
     pub tid: u32,
     /// The last name that it was seen with.
     pub name: String,
+    pub(crate) stream: u32,
+    /// A ring has dropped its steps up to this time, though some are still in its chunks.
+    pub(crate) cut: Ticks,
     pub(super) first_ticks: Ticks,
     pub(super) chunks: Vec<Chunk>,
 }
@@ -36,6 +39,8 @@ pub struct Thread {
 #[derive(Debug)]
 pub(super) struct Chunk {
     pub sequence: u32,
+    /// The time that its first record counts from.
+    pub ticks: Ticks,
     pub place: Place,
 }
 
@@ -55,11 +60,15 @@ struct Index {
     notes: Vec<Note>,
     streams: BTreeMap<u32, Thread>,
     slot_blocks: Vec<Range<u64>>,
+    segments: Vec<Range<u64>>,
     damaged: u64,
 }
 
 pub(super) fn open(path: &Path) -> Result<Recording, Cause> {
-    let file = File::open(path)?;
+    read(File::open(path)?)
+}
+
+pub(super) fn read(file: File) -> Result<Recording, Cause> {
     let head: FileHead = read_struct(&file, 0)?.ok_or(Cause::Foreign)?;
     if head.magic != FILE_MAGIC {
         return Err(Cause::Foreign);
@@ -73,6 +82,7 @@ pub(super) fn open(path: &Path) -> Result<Recording, Cause> {
     index.copy_slots(&file)?;
     let rest = index.scan(&file)?;
     let cut_off = if index.was_interrupted(&file)? { 0 } else { rest };
+    index.scan_segments(&file)?;
 
     let process = index.process.ok_or(Cause::Lacks("description of its process"))?;
     let samples = index.notes.iter().filter_map(|note| match note {
@@ -125,6 +135,25 @@ impl Index {
         Ok(file_len.saturating_sub(self.position))
     }
 
+    fn scan_segments(&mut self, file: &File) -> io::Result<()> {
+        for mut rest in super::ring::live_parts(file, &self.segments)? {
+            while !rest.is_empty() {
+                let start = rest.start + size_of::<BlockHead>() as u64;
+                let head = read_struct::<BlockHead>(file, rest.start)?.filter(BlockHead::is_intact);
+                let end = head.as_ref().map_or(rest.end, |head| start + u64::from(head.len));
+                let is_whole = match head {
+                    Some(head) if end <= rest.end => self.add_block(file, &head, start)?,
+                    _ => false,
+                };
+                self.damaged += if is_whole { 0 } else { end.min(rest.end) - rest.start };
+                rest.start = end;
+            }
+        }
+        let cuts = self.notes.iter().flat_map(|note| if let Note::Cuts(cuts) = note { &cuts[..] } else { &[] });
+        cuts.for_each(|&(stream, cut)| _ = self.streams.entry(stream).and_modify(|thread| thread.cut = cut));
+        Ok(())
+    }
+
     /// Whether what follows the last whole block is a write that the process's death cut short. That loses
     /// nothing: the chunk is still in its slot, or the space was only reserved.
     fn was_interrupted(&self, file: &File) -> io::Result<bool> {
@@ -142,7 +171,11 @@ impl Index {
     fn add_block(&mut self, file: &File, head: &BlockHead, offset: u64) -> io::Result<bool> {
         let (len, crc) = (head.len, head.payload_crc);
         match head.kind {
-            kind::SLOTS => return Ok(true),
+            kind::SLOTS | kind::CONTROL => return Ok(true),
+            kind::SEGMENT => {
+                self.segments.push(offset..offset + u64::from(len));
+                return Ok(true);
+            }
             _ if let Some(codec) = Codec::of_block(head.kind) => {
                 let chunk = read_struct::<ChunkHead>(file, offset)?.filter(ChunkHead::is_intact);
                 return Ok(chunk
@@ -195,12 +228,14 @@ impl Index {
         let thread = self.streams.entry(head.stream).or_insert_with(|| Thread {
             tid: head.tid,
             name: String::new(),
+            stream: head.stream,
+            cut: Ticks(0),
             first_ticks: ticks,
             chunks: Vec::new(),
         });
         thread.first_ticks = thread.first_ticks.min(ticks);
         thread.name = padded_text(&head.thread_name);
-        thread.chunks.push(Chunk { sequence: head.sequence, place });
+        thread.chunks.push(Chunk { sequence: head.sequence, ticks, place });
     }
 }
 
@@ -221,7 +256,7 @@ fn find_block(file: &File, mut offset: u64) -> io::Result<Option<u64>> {
 }
 
 /// `None` where the file ends first.
-fn read_struct<T: FromBytes + IntoBytes>(file: &File, offset: u64) -> io::Result<Option<T>> {
+pub(super) fn read_struct<T: FromBytes + IntoBytes>(file: &File, offset: u64) -> io::Result<Option<T>> {
     let mut value: T = FromZeros::new_zeroed();
     Ok(read_fully(file, value.as_mut_bytes(), offset)?.then_some(value))
 }

@@ -9,6 +9,7 @@ mod calls;
 mod cursor;
 mod host_clock;
 mod index;
+mod ring;
 
 use std::cell::Cell;
 use std::fs::File;
@@ -65,9 +66,9 @@ pub enum Gap {
     /// Part of the file is unreadable.
     #[error("{0} bytes of the file are cut off or damaged, and the calls in them are missing")]
     Damaged(u64),
-    /// See [`Note::Interrupting`].
-    #[error("{0} calls from signal handlers interrupted the layer and are missing")]
-    Interrupting(u64),
+    /// See [`Note::Unmapped`].
+    #[error("the file could not be mapped, so the last 0.1 s of calls may be missing")]
+    Unmapped,
 }
 
 /// An open recording.
@@ -87,6 +88,15 @@ impl Recording {
     /// Opens a recording and finds its chunks, without decoding them.
     pub fn open(path: &Path) -> Result<Self, Error> {
         index::open(path).map_err(|cause| Error { path: path.to_owned(), cause })
+    }
+
+    pub(crate) fn of_file(file: File) -> Result<Self, Cause> {
+        index::read(file)
+    }
+
+    /// What it leaves out on purpose.
+    pub fn coverage(&self) -> crate::Coverage {
+        crate::Coverage::of(&self.notes)
     }
 
     /// The traced process.
@@ -120,6 +130,12 @@ impl Recording {
         Calls::new(self)
     }
 
+    /// Reads one thread's calls from shortly before a time, at little cost for those that came earlier.
+    /// Ask for [`Self::gaps`] first, as this counts damage again.
+    pub fn calls_from<'r>(&'r self, thread: &'r Thread, from: crate::Nanos) -> Calls<'r> {
+        Calls::of_thread(self, thread, from)
+    }
+
     /// What the recording lacks. Damage inside chunks is known once [`Self::calls`] has reached it.
     pub fn gaps(&self) -> Vec<Gap> {
         let mut gaps = Vec::new();
@@ -127,13 +143,10 @@ impl Recording {
             gaps.push(Gap::Stopped(self.stop_reason.clone()));
         } else if !self.notes.contains(&Note::Exit) {
             gaps.push(Gap::NoExit);
+            gaps.extend(self.notes.contains(&Note::Unmapped).then_some(Gap::Unmapped));
         }
         let damaged = self.damaged_on_opening + self.damaged_in_chunks.get();
         gaps.extend((damaged > 0).then_some(Gap::Damaged(damaged)));
-        gaps.extend(self.notes.iter().filter_map(|note| match note {
-            Note::Interrupting { calls } => Some(Gap::Interrupting(*calls)),
-            _ => None,
-        }));
         gaps
     }
 

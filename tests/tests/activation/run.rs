@@ -14,7 +14,7 @@ fn run(program: impl AsRef<std::ffi::OsStr>, flags: &[&str]) -> Run {
 #[test]
 fn run_needs_no_activation_and_leaves_stdout_alone() {
     let program = client();
-    let outcome = run(&program, &[]).succeed();
+    let outcome = run(&program, &["--no-summary"]).succeed();
     assert_eq!(outcome.stdout, Run::on_software_driver(&program, Loader::NEWEST).succeed().stdout);
     assert_eq!(client_calls(&outcome), CLIENT_CALLS);
     assert_eq!((outcome.traces().len(), outcome.stderr.lines().count()), (1, 1), "{}", outcome.stderr);

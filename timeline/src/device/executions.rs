@@ -11,9 +11,9 @@ use super::flows::{Flow, FlowKind, Flows};
 use super::lanes::Lanes;
 use super::scripts::{Item, Scripts};
 use super::work::Images;
-use super::{Command, Device, DeviceTotals, Engine, Row, Span, Work};
-use crate::kernels::Kernels;
-use crate::{CallView, Event, ObjectName};
+use super::{Command, Device, DeviceTotals, Engine, Order, Row, Span, Work};
+use crate::kernels::{Detail, Kernels};
+use crate::{CallView, Event, ObjectName, Wants};
 
 const COMPUTE_FLAG: u32 = 1 << 0;
 const COPY_FLAG: u32 = 1 << 1;
@@ -66,12 +66,15 @@ pub(crate) struct Executions<'r> {
     lanes: Lanes,
     counters: Counters,
     totals: DeviceTotals,
+    wants: Wants,
+    /// What the last call gave its queue to do.
+    pub orders: Vec<Order>,
     /// What has happened since the caller last emptied this.
     pub events: Vec<Event<'r>>,
 }
 
 impl<'r> Executions<'r> {
-    pub fn new(recording: &'r Recording) -> Self {
+    pub fn new(recording: &'r Recording, wants: Wants) -> Self {
         Self {
             recording,
             effects: recording.schema().functions.iter().map(effect_of).collect(),
@@ -85,6 +88,8 @@ impl<'r> Executions<'r> {
             lanes: Lanes::default(),
             counters: Counters::default(),
             totals: DeviceTotals::default(),
+            wants,
+            orders: Vec::new(),
             events: Vec::new(),
         }
     }
@@ -92,6 +97,7 @@ impl<'r> Executions<'r> {
     /// Follows a call, if there is one, and the facts that were learned by the time `now`.
     #[inline]
     pub fn track(&mut self, call: Option<&CallView>, facts: &[Fact], now: Nanos, kernels: &Kernels) {
+        self.orders.clear();
         if let Some(call) = call {
             self.track_call(call, facts, now, kernels);
         }
@@ -107,6 +113,13 @@ impl<'r> Executions<'r> {
             }
         }
         self.counters.settle(now, &mut self.events);
+    }
+
+    /// What the last call changed in mutable commands.
+    #[inline]
+    pub fn take_updates(&mut self) -> Option<Detail> {
+        let updates = &mut self.scripts.updates;
+        (!updates.is_empty()).then(|| Detail::Updates(std::mem::take(updates)))
     }
 
     /// Ends the commands that have no result.
@@ -174,10 +187,19 @@ impl<'r> Executions<'r> {
         }
         self.scripts = scripts;
         self.run(&item, &mut next, list, span);
+        // Without device timing, nothing else tells an append to a regular list from a submission.
+        if engine.is_none() {
+            self.orders.clear();
+        }
     }
 
     fn wait_for(&mut self, item: &Item) {
-        item.list.inspect(|&list| item.waits.iter().for_each(|&event| self.flows.wait(list, event)));
+        if self.wants.orders {
+            self.orders.extend(item.waits.iter().copied().map(Order::Wait));
+        }
+        if let Some(list) = item.list.filter(|_| self.wants.flows) {
+            item.waits.iter().for_each(|&event| self.flows.wait(list, event));
+        }
     }
 
     /// Submits an item's command as the execution `next`, and then has it signal or reset its event.
@@ -186,18 +208,28 @@ impl<'r> Executions<'r> {
         if let Some(work) = &item.work {
             let execution = std::mem::replace(next, ExecutionId(next.0.wrapping_add(1)));
             let engine = item.fork.or_else(|| self.engines.get(&queue).copied());
-            self.flows.follow(list, execution);
-            if list != queue {
-                self.flows.follow(queue, execution);
+            if self.wants.flows {
+                self.flows.follow(list, execution);
+                if list != queue {
+                    self.flows.follow(queue, execution);
+                }
+                engine.inspect(|engine| self.counters.in_flight(engine.device, submitted.start, false));
             }
-            engine.inspect(|engine| self.counters.in_flight(engine.device, submitted.start, false));
+            if self.wants.orders {
+                self.orders.push(Order::Run(execution, work.clone()));
+            }
             let (work, span) = (work.clone(), Err(Untimed::Unfinished));
             self.running
                 .insert(execution, Command { execution, work, queue: Some(queue), engine, submitted, span });
             self.early.remove(&execution).inspect(|&reading| self.read(execution, reading));
         }
-        item.signals.inspect(|&event| self.flows.signal(list, event, &mut self.events));
-        item.resets.inspect(|&event| self.flows.forget(event, false));
+        if self.wants.orders {
+            self.orders.extend(item.signals.map(Order::Signal).into_iter().chain(item.resets.map(Order::Reset)));
+        }
+        if self.wants.flows {
+            item.signals.inspect(|&event| self.flows.signal(list, event, &mut self.events));
+            item.resets.inspect(|&event| self.flows.forget(event, false));
+        }
     }
 
     fn read(&mut self, execution: ExecutionId, (result, seen): Reading) {
@@ -212,7 +244,9 @@ impl<'r> Executions<'r> {
             Ok(self.lanes.place(engine, start, end, clock.tick_ns()))
         });
         let ended = command.span.map_or(seen.max(command.submitted.start), |span| span.end);
-        command.engine.inspect(|engine| self.counters.in_flight(engine.device, ended, true));
+        if let Some(engine) = command.engine.filter(|_| self.wants.flows) {
+            self.counters.in_flight(engine.device, ended, true);
+        }
         self.give_out(command);
     }
 
@@ -221,36 +255,23 @@ impl<'r> Executions<'r> {
         let lists = [queue, command.work.list.filter(|&list| Some(list) != queue)];
         self.events.push(Event::Command(command));
         match span {
-            Ok(to) => {
-                self.totals.timed += 1;
-                self.events.push(Event::Flow(Flow { kind: FlowKind::Submit, from: submitted, to }));
-            }
+            Ok(_) => self.totals.timed += 1,
             Err(reason) => *self.totals.untimed.entry(reason).or_default() += 1,
         }
-        self.flows.ended(execution, lists, span.ok(), &mut self.events);
+        if self.wants.flows {
+            self.events.extend(span.map(|to| Event::Flow(Flow { kind: FlowKind::Submit, from: submitted, to })));
+            self.flows.ended(execution, lists, span.ok(), &mut self.events);
+        }
     }
 
     fn feeder_created(&mut self, call: &CallView) -> Option<()> {
         let (device, desc) = (call.object("hDevice")?, call.param("desc").or_else(|| call.param("altdesc"))?);
         let (ordinal, index) = (desc.field("ordinal")?.word()? as u32, desc.field("index")?.word()? as u32);
         self.meet(device, call);
-        let kind = match self.info(call).and_then(|info| info.groups.get(ordinal as usize)) {
-            Some(flags) if flags & COMPUTE_FLAG != 0 => "compute",
-            Some(flags) if flags & COPY_FLAG != 0 => "copy",
-            _ => "engine",
-        };
+        let kind = engine_kind(self.recording, call, ordinal).unwrap_or("engine");
         let feeder = call.created("phCommandQueue").or_else(|| call.created("phCommandList"))?;
         self.engines.insert(feeder, Engine { device, ordinal, index, kind });
         Some(())
-    }
-
-    /// What the device in a call's `hDevice` said about itself.
-    fn info(&self, call: &CallView) -> Option<&'r DeviceInfo> {
-        let handle = call.raw.word("hDevice")?;
-        self.recording.notes().iter().find_map(|note| match note {
-            Note::Device(info) if info.handle == handle => Some(info),
-            _ => None,
-        })
     }
 
     /// Announces the device in a call's `hDevice`, unless that is done.
@@ -258,7 +279,7 @@ impl<'r> Executions<'r> {
         if self.clocks.contains_key(&object) {
             return;
         }
-        let info = self.info(call);
+        let info = device_info(self.recording, call);
         let clock = info.and_then(|info| {
             let samples = self.recording.notes().iter().filter_map(|note| match note {
                 Note::DeviceClock(sample) if sample.device == info.handle => Some(*sample),
@@ -271,5 +292,23 @@ impl<'r> Executions<'r> {
         self.clocks.insert(object, clock);
         self.totals.devices.push(device.clone());
         self.events.push(Event::Device(device));
+    }
+}
+
+/// What the device in a call's `hDevice` said about itself.
+fn device_info<'r>(recording: &'r Recording, call: &CallView) -> Option<&'r DeviceInfo> {
+    let handle = call.raw.word("hDevice")?;
+    recording.notes().iter().find_map(|note| match note {
+        Note::Device(info) if info.handle == handle => Some(info),
+        _ => None,
+    })
+}
+
+/// What the engines of a queue group of that device are for.
+pub(crate) fn engine_kind(recording: &Recording, call: &CallView, ordinal: u32) -> Option<&'static str> {
+    match device_info(recording, call)?.groups.get(ordinal as usize)? {
+        flags if flags & COMPUTE_FLAG != 0 => Some("compute"),
+        flags if flags & COPY_FLAG != 0 => Some("copy"),
+        _ => None,
     }
 }

@@ -14,9 +14,9 @@ use std::rc::Rc;
 use zetrace_recording::{DeviceInfo, ExecutionId, Nanos, Untimed};
 
 pub use counters::{Counter, Quantity};
-pub(crate) use executions::Executions;
+pub(crate) use executions::{Executions, engine_kind};
 pub use flows::{Flow, FlowKind};
-pub use work::{Action, Endpoint, Work};
+pub use work::{Action, Endpoint, Images, Work};
 
 use crate::ObjectName;
 use crate::show::{Scalar, Visitor};
@@ -71,6 +71,10 @@ pub enum Row {
     Thread(u32),
     /// One of an engine's lanes, from 0. It has more than one where its commands overlap.
     Lane(Engine, u32),
+    /// The ranges that the thread with this id has marked.
+    Ranges(u32),
+    /// Pauses, and what else the recording leaves out.
+    Omissions,
 }
 
 /// Where a call or a command is on the timeline.
@@ -99,6 +103,19 @@ pub struct Command {
     pub submitted: Span,
     /// When it ran, or why that is not known.
     pub span: Result<Span, Untimed>,
+}
+
+/// One thing that a queue or an immediate list is told to do.
+#[derive(Clone, Debug)]
+pub enum Order {
+    /// Go no further until this event is signalled.
+    Wait(ObjectName),
+    /// Run a command.
+    Run(ExecutionId, Rc<Work>),
+    /// Signal this event or fence.
+    Signal(ObjectName),
+    /// Reset this event.
+    Reset(ObjectName),
 }
 
 /// The devices' totals: each command that was submitted is timed or untimed.

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use zetrace_recording::ScriptId;
 
 use super::{Action, Engine, Work};
-use crate::kernels::{self, Kernels, Launch};
+use crate::kernels::{Kernels, Launch, Update};
 use crate::{CallView, ObjectName, Value};
 
 /// A list can be dropped before the call that ran it has returned on another thread, so the last few are kept.
@@ -59,6 +59,8 @@ pub(super) struct Scripts {
     next_ids: FxHashMap<ObjectName, u64>,
     /// The script of each list that has mutable commands.
     mutable: FxHashMap<ObjectName, ScriptId>,
+    /// What the last call changed.
+    pub updates: Vec<Update>,
 }
 
 impl Scripts {
@@ -108,16 +110,15 @@ impl Scripts {
         match call.function.name {
             "zeCommandListUpdateMutableCommandsExp" => {
                 for change in call.param("desc")?.field("pNext")?.chain() {
-                    self.change_launch(list, change);
+                    self.change_launch(list, change, call);
                 }
             }
             "zeCommandListUpdateMutableCommandKernelsExp" => {
                 let ids = call.param("pCommandId")?.elements().filter_map(Value::word);
                 for (id, kernel) in ids.zip(call.objects_in(call.param("phKernels")?)) {
-                    // The program must give the new kernel's shape and arguments afresh.
-                    if let Some(launch) = self.launch(list, id) {
-                        *launch = Launch { kernel: kernels.launch(kernel, None).kernel, ..launch.clone() };
-                    }
+                    let kernel = kernels.launch(kernel, None, call).kernel;
+                    let update = self.launch(list, id).map(|launch| launch.change_kernel(id, kernel));
+                    self.updates.extend(update);
                 }
             }
             "zeCommandListUpdateMutableCommandSignalEventExp" => {
@@ -132,16 +133,10 @@ impl Scripts {
         Some(())
     }
 
-    fn change_launch(&mut self, list: ObjectName, change: Value) -> Option<()> {
-        let launch = self.launch(list, change.field("commandId")?.word()?)?;
-        match change.struct_name()? {
-            "ze_mutable_group_count_exp_desc_t" => {
-                launch.group_count = kernels::group_count(change.field("pGroupCount")?)
-            }
-            "ze_mutable_group_size_exp_desc_t" => launch.group_size = kernels::group_size(change),
-            "ze_mutable_global_offset_exp_desc_t" => launch.global_offset = kernels::global_offset(change)?,
-            _ => {}
-        }
+    fn change_launch(&mut self, list: ObjectName, change: Value, call: &CallView) -> Option<()> {
+        let command = change.field("commandId")?.word()?;
+        let update = self.launch(list, command)?.change(command, change, call)?;
+        self.updates.push(update);
         Some(())
     }
 

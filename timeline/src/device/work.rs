@@ -130,13 +130,18 @@ impl Work {
         self.list.inspect(|&list| visitor.entry("list", Scalar::Object(list)));
     }
 
+    /// The copy or the fill that a call appends.
+    pub fn of_transfer(call: &CallView, images: &Images) -> Option<Self> {
+        Some(Self { function: call.function, list: call.subject(), action: transfer(call, images)? })
+    }
+
     /// A command is told by its parameters, so that a new function of a known kind needs no change here.
     pub(super) fn of(call: &CallView, kernels: &Kernels, images: &Images) -> Self {
         let action = if let Some(kernel) = call.object("hKernel") {
             let count = call.raw.params().members().find_map(kernels::group_count);
-            Action::Launch(kernels.launch(kernel, count))
+            Action::Launch(kernels.launch(kernel, count, call))
         } else if let Some(handles) = call.param("phKernels") {
-            Action::Launches(call.objects_in(handles).map(|kernel| kernels.launch(kernel, None)).collect())
+            Action::Launches(call.objects_in(handles).map(|kernel| kernels.launch(kernel, None, call)).collect())
         } else if call.function.name.contains("Barrier") {
             Action::Barrier
         } else {
@@ -174,7 +179,7 @@ fn volume(owner: Value) -> Option<u64> {
 
 /// The sizes of the live images whose layout has whole pixels.
 #[derive(Default)]
-pub(super) struct Images(FxHashMap<ObjectName, ImageSize>);
+pub struct Images(FxHashMap<ObjectName, ImageSize>);
 
 struct ImageSize {
     pixels: u64,
@@ -182,6 +187,7 @@ struct ImageSize {
 }
 
 impl Images {
+    /// Follows a call that made an image.
     pub fn created(&mut self, call: &CallView) -> Option<()> {
         let desc = call.param("desc")?;
         // The layout's name ends in the bits of each channel, as in `8_8_8_8`.
@@ -195,6 +201,7 @@ impl Images {
         Some(())
     }
 
+    /// Follows an object's end.
     pub fn forget(&mut self, object: ObjectName) {
         self.0.remove(&object);
     }

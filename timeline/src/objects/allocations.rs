@@ -77,6 +77,10 @@ fn effect_of(function: &str) -> Option<Effect> {
     })
 }
 
+pub(crate) fn allocates_or_frees(function: &str) -> bool {
+    matches!(effect_of(function), Some(Effect::Allocates(_) | Effect::Frees))
+}
+
 pub(super) struct Allocations {
     effects: Vec<Option<Effect>>,
     live: BTreeMap<u64, Allocation>,
@@ -110,7 +114,6 @@ impl Allocations {
 
     #[inline]
     pub fn track(&mut self, call: RawCall, step: &Step, handles: &Handles) {
-        self.changed.clear();
         if let Some(effect) = self.effects[call.call.function.index()].filter(|_| call.succeeded()) {
             self.apply(effect, call, step, handles);
         }

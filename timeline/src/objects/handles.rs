@@ -31,6 +31,17 @@ impl fmt::Display for ObjectName {
     }
 }
 
+/// What a call did with an object, beyond using it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Change {
+    /// It made it.
+    Created,
+    /// It ended its life.
+    Destroyed,
+    /// It was given its handle after the call that destroyed it had returned.
+    Stale,
+}
+
 type Key = (HandleKind, u64);
 
 #[derive(Clone, Copy)]
@@ -49,6 +60,8 @@ pub(super) struct Handles {
     counts: Vec<u64>,
     destroyed: u64,
     forget_at: usize,
+    /// By the last call.
+    pub changed: Vec<(ObjectName, Change)>,
 }
 
 /// What one parameter does with the handles in it.
@@ -70,6 +83,7 @@ impl Handles {
             counts: vec![0; schema.handles.len()],
             destroyed: 0,
             forget_at: 2 * DESTROYED_KEPT as usize,
+            changed: Vec::new(),
         }
     }
 
@@ -134,24 +148,30 @@ impl Handles {
         if key.1 == 0 {
             return;
         }
+        let name = |number| ObjectName { stem: self.schema.handles[key.0.index()], number };
         match self.newest.get_mut(&key) {
+            Some(known) if !usage.returned && known.destroyed.is_some_and(|(at, _)| at <= usage.at) => {
+                self.changed.push((name(known.number), Change::Stale));
+            }
             Some(known) if usage.returned && (usage.role == Role::Creates || known.destroyed.is_some()) => {
                 self.replaced.push(known.born..=usage.at, (key, known.number), usage.step);
-                self.add(key, usage.at, usage.step);
+                self.add(key, usage);
             }
             Some(known) if usage.role == Role::Releases && known.born <= usage.at => {
                 known.destroyed = Some((usage.end, self.destroyed));
                 self.destroyed += 1;
+                self.changed.push((name(known.number), Change::Destroyed));
             }
             Some(_) => {}
             None => {
-                self.add(key, if usage.returned { usage.at } else { Ticks(0) }, usage.step);
+                self.add(key, usage);
                 self.see(key, Use { returned: false, ..usage });
             }
         }
     }
 
-    fn add(&mut self, key: Key, born: Ticks, step: &Step) {
+    fn add(&mut self, key: Key, usage: Use) {
+        let (born, step) = (if usage.returned { usage.at } else { Ticks(0) }, usage.step);
         if self.newest.len() >= self.forget_at {
             let (starts, recent) = (OpenStarts::new(step), self.destroyed.saturating_sub(DESTROYED_KEPT));
             self.newest.retain(|_, object| {
@@ -164,6 +184,10 @@ impl Handles {
         let count = &mut self.counts[key.0.index()];
         *count += 1;
         self.newest.insert(key, Object { number: *count, born, destroyed: None });
+        if usage.returned && usage.role == Role::Creates {
+            let stem = self.schema.handles[key.0.index()];
+            self.changed.push((ObjectName { stem, number: *count }, Change::Created));
+        }
     }
 }
 

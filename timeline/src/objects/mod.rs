@@ -14,9 +14,10 @@ use zetrace_recording::read::Step;
 use crate::Value;
 use crate::call::RawCall;
 use allocations::Allocations;
+pub(crate) use allocations::allocates_or_frees;
 pub use allocations::{Allocation, AllocationId, MemoryKind, Pointer};
 use handles::Handles;
-pub use handles::ObjectName;
+pub use handles::{Change, ObjectName};
 
 /// The objects of a process at one point of its recording.
 pub struct Objects {
@@ -31,8 +32,22 @@ impl Objects {
 
     #[inline]
     pub(crate) fn track(&mut self, call: RawCall, step: &Step) {
+        self.pass_over();
         self.handles.track(call, step);
         self.allocations.track(call, step, &self.handles);
+    }
+
+    /// Moves on to a call that changes nothing.
+    #[inline]
+    pub(crate) fn pass_over(&mut self) {
+        self.handles.changed.clear();
+        self.allocations.changed.clear();
+    }
+
+    /// What the last call did with objects, beyond using them.
+    #[inline]
+    pub fn changed(&self) -> &[(ObjectName, Change)] {
+        &self.handles.changed
     }
 
     /// The name that a handle had at a time, if any call has shown it.

@@ -1,18 +1,9 @@
-//! A list as CSV. No cell can become a formula in a spreadsheet.
-
-use std::io::Write;
-
-use anyhow::Result;
-use serde_json::Value;
-use zetrace_timeline::printable;
+//! The columns of each list as CSV.
 
 use super::List;
 
-/// A spreadsheet evaluates a cell that starts with one of these.
-const FORMULA_STARTS: [char; 4] = ['=', '+', '-', '@'];
-
 /// The keys of each list's columns. A dot leads into a nested object.
-fn columns(list: List) -> &'static str {
+pub fn columns(list: List) -> &'static str {
     match list {
         List::Kernels => {
             "name short_name mangled module.name module.hash launches device_ns num_args params argument_bytes \
@@ -26,28 +17,5 @@ fn columns(list: List) -> &'static str {
             "name handle device engine ordinal index mode priority flags created_ns created_by destroyed_ns \
              destroyed_by lifetime_ns"
         }
-    }
-}
-
-pub fn write(list: List, entries: &[Value], out: impl Write) -> Result<()> {
-    let mut csv = csv::Writer::from_writer(out);
-    let columns = || columns(list).split_whitespace();
-    csv.write_record(columns().map(|column| column.replace('.', "_")))?;
-    for entry in entries {
-        csv.write_record(
-            columns().map(|column| cell(column.split('.').fold(entry, |value, key| &value[key]))),
-        )?;
-    }
-    Ok(csv.flush()?)
-}
-
-fn cell(value: &Value) -> String {
-    match value {
-        Value::Null => String::new(),
-        Value::String(text) if text.trim_start().starts_with(FORMULA_STARTS) => {
-            format!("'{}", printable(text))
-        }
-        Value::String(text) => printable(text),
-        nested => nested.to_string(),
     }
 }

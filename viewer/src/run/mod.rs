@@ -26,6 +26,9 @@ pub use flags::Flags;
 pub struct Args {
     #[command(flatten)]
     flags: Flags,
+    /// Do not print the summary's top lines at the end
+    #[arg(long)]
+    no_summary: bool,
     /// The program and its arguments
     #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
     command: Vec<OsString>,
@@ -35,7 +38,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let (program, arguments) = args.command.split_first().context("no program to run")?;
     let mut command = Command::new(program);
     command.args(arguments);
-    let (ended, untraced) = trace(command, &args.flags, &payload::unpack()?)?;
+    let (ended, untraced) = trace(command, &args.flags, &payload::unpack()?, !args.no_summary)?;
     if let Some(complaint) = untraced {
         say(format_args!("{complaint}"));
     }
@@ -44,7 +47,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
 
 /// Runs `command` under the layer that was unpacked into `folder`. Returns how it ended and, if it left no
 /// recording, a line that says why.
-pub fn trace(mut command: Command, flags: &Flags, folder: &Path) -> Result<(Ended, Option<String>)> {
+pub fn trace(mut command: Command, flags: &Flags, folder: &Path, summarises: bool) -> Result<(Ended, Option<String>)> {
     // Batch jobs often inherit a TMPDIR that does not exist on their node.
     let mut report = tempfile::Builder::new();
     report.prefix("zetrace-report-");
@@ -67,8 +70,11 @@ pub fn trace(mut command: Command, flags: &Flags, folder: &Path) -> Result<(Ende
     ended.release_signals();
 
     let records = Record::decode_all(&bytes);
-    rescue::export_orphans(&records);
-    let recorded = records.iter().any(|record| record.step == Step::Recording);
+    rescue::export_orphans(&records, flags.settings().export);
+    let recordings = records.iter().filter(|record| summarises && record.step == Step::Recording);
+    let recordings: Vec<_> = recordings.map(|record| record.detail.clone().into()).collect();
+    crate::summary::top_lines(&recordings).iter().for_each(|line| say(format_args!("{line}")));
+    let recorded = records.iter().any(|record| matches!(record.step, Step::Recording | Step::Spared));
     let why = || format!("nothing was traced: {}", diagnosis::explain(command.get_program(), &records));
     Ok((ended, (!recorded).then(why)))
 }

@@ -1,0 +1,89 @@
+//! Many durations in little memory. Count, total and extremes are exact, and percentiles are within 0.1%.
+
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+/// A duration is counted with its lower bits cleared, beyond so many.
+const SIGNIFICANT_BITS: u32 = 11;
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Durations {
+    pub count: u64,
+    pub total: u64,
+    max: u64,
+    counts: FxHashMap<u64, u64>,
+}
+
+/// What is told of some durations. With none, only the count and the total are known.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[allow(missing_docs)]
+pub struct Times {
+    pub count: u64,
+    pub total_ns: u64,
+    pub mean_ns: Option<f64>,
+    pub p50_ns: Option<u64>,
+    pub p99_ns: Option<u64>,
+    pub max_ns: Option<u64>,
+}
+
+#[inline]
+fn rounded(nanos: u64) -> u64 {
+    let dropped = (u64::BITS - SIGNIFICANT_BITS).saturating_sub(nanos.leading_zeros());
+    nanos >> dropped << dropped
+}
+
+impl Durations {
+    #[inline]
+    pub fn add(&mut self, nanos: u64) {
+        self.count += 1;
+        self.total = self.total.saturating_add(nanos);
+        self.max = self.max.max(nanos);
+        *self.counts.entry(rounded(nanos)).or_default() += 1;
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        self.count += other.count;
+        self.total = self.total.saturating_add(other.total);
+        self.max = self.max.max(other.max);
+        other.counts.iter().for_each(|(&nanos, count)| *self.counts.entry(nanos).or_default() += count);
+    }
+
+    pub fn times(&self) -> Times {
+        let mut counts: Vec<(u64, u64)> = self.counts.iter().map(|(&nanos, &count)| (nanos, count)).collect();
+        counts.sort_unstable();
+        // The nearest rank: the smallest duration that so many percent are not above.
+        let percentile = |percent: u64| {
+            let mut missing = (self.count * percent).div_ceil(100);
+            let &(nanos, _) = counts.iter().find(|(_, count)| {
+                missing = missing.saturating_sub(*count);
+                missing == 0
+            })?;
+            Some(if nanos == rounded(self.max) { self.max } else { nanos })
+        };
+        let any = self.count > 0;
+        Times {
+            count: self.count,
+            total_ns: self.total,
+            mean_ns: any.then(|| self.total as f64 / self.count as f64),
+            p50_ns: percentile(50),
+            p99_ns: percentile(99),
+            max_ns: any.then_some(self.max),
+        }
+    }
+}
+
+#[test]
+fn merged_percentiles_are_exact_for_short_times_and_close_for_long_ones() {
+    for scale in [1, 1_000_003] {
+        let mut halves = [Durations::default(), Durations::default()];
+        (1..=1000).for_each(|step| halves[step as usize % 2].add(step * scale));
+        let [mut all, odd] = halves;
+        all.merge(&odd);
+        let times = all.times();
+        assert_eq!((times.count, times.total_ns, times.max_ns), (1000, 500_500 * scale, Some(1000 * scale)));
+        for (found, exact) in [(times.p50_ns, 500 * scale), (times.p99_ns, 990 * scale)] {
+            assert!(found.unwrap().abs_diff(exact) <= exact / 1000, "{found:?} for {exact}");
+        }
+    }
+    assert_eq!(Durations::default().times().p50_ns, None);
+}

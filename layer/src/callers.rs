@@ -1,0 +1,112 @@
+//! Records which library makes an object, which ends it, and which is the first to use its handle after that.
+//!
+//! Finding a caller unwinds the stack, so it is rationed. Any other call pays one load for each handle among its
+//! parameters. Whether a handle is really stale is for the reader to say: a driver reuses their values.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU64, AtomicUsize};
+
+use ddi_tables::{FunctionId, Role, SCHEMA, Type, ids};
+use zetrace_recording::Fact;
+use zetrace_recording::write::{discreetly, now};
+
+use crate::{kernels, thread};
+
+const DESTROYED_BITS: u32 = 12;
+/// Spreads aligned addresses over the table.
+const GOLDEN_RATIO: usize = 0x9e37_79b9_7f4a_7c15;
+const MOST_HANDLES: usize = 4;
+/// Callers are found for so many calls in a row, and after that for one in each period.
+const BURST: u64 = 1024;
+/// Some tenths of a millisecond.
+const PERIOD_TICKS: u64 = 1 << 20;
+
+/// Handles that were destroyed and have not been passed since. A later one may take the place of an earlier.
+static DESTROYED: [AtomicUsize; 1 << DESTROYED_BITS] = [const { AtomicUsize::new(0) }; 1 << DESTROYED_BITS];
+/// When the ration will be whole again.
+static RESTORED_AT: AtomicU64 = AtomicU64::new(0);
+
+/// What to look at in the calls of one function.
+#[derive(Clone, Copy)]
+pub(crate) struct Watch {
+    /// It makes or ends an object or an allocation.
+    always: bool,
+    /// [`kernels::trace_owned`] records its caller.
+    is_recorded: bool,
+    /// The offsets of its first handles.
+    handles: [Option<usize>; MOST_HANDLES],
+    /// The offset of the handle that it destroys.
+    released: Option<usize>,
+}
+
+impl Watch {
+    pub const fn of(function: FunctionId) -> Self {
+        let always = matches!(
+            function,
+            ids::zeMemAllocDevice
+                | ids::zeMemAllocHost
+                | ids::zeMemAllocShared
+                | ids::zeMemFree
+                | ids::zeMemFreeExt
+                | ids::zeVirtualMemReserve
+                | ids::zeVirtualMemFree
+        );
+        let is_recorded = kernels::is_owned(function) && !matches!(function, ids::zeCommandListDestroy);
+        let mut watch = Self { always, is_recorded, handles: [None; MOST_HANDLES], released: None };
+        let (mut params, mut found) = (SCHEMA.functions[function.index()].params.fields, 0);
+        while let [param, rest @ ..] = params {
+            watch.always |= matches!(param.role, Role::Creates | Role::Releases);
+            if matches!(param.ty, Type::Handle(_)) && found < MOST_HANDLES {
+                watch.handles[found] = Some(param.offset as usize);
+                if matches!(param.role, Role::Releases) {
+                    watch.released = watch.handles[found];
+                }
+                found += 1;
+            }
+            params = rest;
+        }
+        watch
+    }
+
+    /// Records the caller, if this call needs one. It must be the next call that the thread records.
+    #[inline(always)]
+    pub fn before(self, params: &[u8]) {
+        let handle = |offset: Option<usize>| {
+            params[offset?..].first_chunk().map(|bytes| usize::from_ne_bytes(*bytes)).filter(|&value| value != 0)
+        };
+        let mut is_wanted = self.always;
+        for offset in self.handles {
+            if let Some(handle) = handle(offset)
+                && place(handle).load(Relaxed) == handle
+            {
+                std::hint::cold_path();
+                place(handle).store(0, Relaxed);
+                is_wanted = true;
+            }
+        }
+        if is_wanted && !self.is_recorded {
+            record();
+        }
+        if let Some(handle) = handle(self.released) {
+            place(handle).store(handle, Relaxed);
+        }
+    }
+}
+
+#[inline(always)]
+fn place(handle: usize) -> &'static AtomicUsize {
+    &DESTROYED[handle.wrapping_mul(GOLDEN_RATIO) >> (usize::BITS - DESTROYED_BITS)]
+}
+
+#[inline(never)]
+fn record() {
+    let now = now().0;
+    let take = |restored_at: u64| {
+        (restored_at.saturating_sub(now) < BURST * PERIOD_TICKS).then(|| restored_at.max(now) + PERIOD_TICKS)
+    };
+    if RESTORED_AT.fetch_update(Relaxed, Relaxed, take).is_ok() {
+        thread::current().with(|thread| {
+            discreetly(kernels::calling_file).map(|file| thread.stream.fact(&Fact::Caller(file.into())))
+        });
+    }
+}
