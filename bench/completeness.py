@@ -25,7 +25,7 @@ def other_data(trace: Path) -> dict[str, Any]:
 
 def logged_calls(zetrace: Path, recording: Path) -> int:
     count = ("bash", "-o", "pipefail", "-c", '"$0" log "$1" | wc -l', zetrace, recording)
-    return int(subprocess.check_output(count))
+    return int(subprocess.run(count, capture_output=True, check=True).stdout)
 
 
 def launches_of(program: Mapping[str, float]) -> int:

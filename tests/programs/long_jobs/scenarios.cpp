@@ -148,6 +148,25 @@ SCENARIO(outruns) {
         raise(SIGKILL);
 }
 
+SCENARIO(mutates) {
+    ze_mutable_command_list_exp_desc_t is_mutable = {ZE_STRUCTURE_TYPE_MUTABLE_COMMAND_LIST_EXP_DESC};
+    ze_mutable_command_id_exp_desc_t any = {ZE_STRUCTURE_TYPE_MUTABLE_COMMAND_ID_EXP_DESC, nullptr, 0x3f};
+    List list = regular(0, &is_mutable);
+    uint64_t id;
+    OK(zeCommandListGetNextCommandIdExp(list, &any, &id));
+    launch(list, shaped("listed"));
+    for (int round = 40000; round >= 0; round--) {
+        ze_group_count_t groups = {round ? 1 + rand() % 60000u : 3, 1, 1};
+        ze_mutable_group_count_exp_desc_t count = {ZE_STRUCTURE_TYPE_MUTABLE_GROUP_COUNT_EXP_DESC, 0, id,
+                                                   &groups};
+        ze_mutable_commands_exp_desc_t changes = {ZE_STRUCTURE_TYPE_MUTABLE_COMMANDS_EXP_DESC, &count};
+        OK(zeCommandListClose(list));
+        OK(zeCommandListUpdateMutableCommandsExp(list, &changes));
+    }
+    churn(4000);
+    close_and_run(list);
+}
+
 SCENARIO(controlled) {
     Prepared work;
     for (int phase = 0; phase < 3; phase++) {

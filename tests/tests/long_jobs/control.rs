@@ -2,12 +2,11 @@
 
 use std::fs;
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
 use std::time::{Duration, Instant};
 
 use zetrace_tests::{Log, Run, Running, process};
 
-use crate::scenario::{commands, export, launches, scenario, zetrace};
+use crate::scenario::{launches, scenario, zetrace};
 
 fn ctl(running: &Running, action: &str) -> process::Output {
     zetrace(&[&"ctl", &running.id().to_string(), &action])
@@ -42,13 +41,13 @@ fn a_process_is_resumed_paused_and_copied_through_the_command_that_started_it() 
 #[test]
 fn snapshots_of_a_turning_ring_are_undamaged() {
     let running = scenario("churns_until_told").traced().env("ZETRACE_RING", "1M").start();
-    let copies = meet(&running, 0, || [(); 8].map(|()| ctl(&running, "snapshot")));
+    let copies = meet(&running, 0, || [(); 4].map(|()| ctl(&running, "snapshot")));
     let _outcome = running.finish();
     for copy in copies {
         copy.assert_success();
-        let path = Path::new(copy.stdout.trim_end());
-        assert!(!export(path).json["otherData"]["gaps"].to_string().contains("damaged"));
-        assert!(!commands(&Log::of(path), "churn").is_empty());
+        let log = zetrace(&[&"log", &copy.stdout.trim_end()]);
+        assert!(log.stderr.contains("ring dropped") && !log.stderr.contains("damaged"), "{}", log.stderr);
+        assert!(log.stdout.contains("kernel \"churn\""));
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use zetrace_tests::{Compile, Run, perfetto};
+use zetrace_tests::{Compile, Device, Run, cache, perfetto};
 
 use crate::scenario::{launches, scenario, zetrace};
 
@@ -75,4 +75,21 @@ fn python_marks_ranges_through_the_printed_module() {
     let trace = run.traced().succeed().trace();
     assert_eq!(trace.slices_in("range")[0]["name"], "épreuve");
     assert_eq!(trace.slices_named("paused").len(), 1);
+}
+
+#[test]
+fn a_sycl_program_on_intels_driver_shows_just_the_kernels_between_its_pauses() {
+    for use_v2 in ["0", "1"] {
+        let run = Run::on_rig(cache::client_python(), Device::Bmg)
+            .arg(cache::test_file("programs/long_jobs/phases.py"));
+        let run =
+            run.env("PYTHONPATH", cache::repository().join("include")).env("PYTHONDONTWRITEBYTECODE", "1");
+        let trace = run.env("SYCL_UR_USE_LEVEL_ZERO_V2", use_v2).traced().succeed().trace();
+        let kernels = trace.slices_in("kernel");
+        assert_eq!((kernels.len(), trace.slices_in("untimed").len()), (70, 0));
+        let is_described = |kernel: &&serde_json::Value| {
+            kernel["name"].as_str().unwrap().contains("sin") && kernel["args"]["group_size"].is_array()
+        };
+        assert!(kernels.iter().all(is_described), "{}", kernels[0]);
+    }
 }

@@ -45,6 +45,15 @@ fn a_ring_survives_sigkill() {
 }
 
 #[test]
+fn a_ring_keeps_only_the_last_change_of_a_mutable_command() {
+    let outcome = scenario("mutates").through_zetrace_run(&["--ring", "1M", "--export", "none"]).succeed();
+    let log = outcome.log();
+    assert!(outcome.recording().metadata().unwrap().len() <= RING_BYTES);
+    assert!(log.calls_to("zeCommandListUpdateMutableCommandsExp").is_empty());
+    assert_eq!(launches(&log), [0, 1, 0]);
+}
+
+#[test]
 fn what_a_ring_a_pause_or_a_filter_leaves_out_makes_no_finding() {
     let kinds = |run: Run| {
         let outcome = run.succeed();
