@@ -20,19 +20,20 @@ pub enum Passed<'a> {
 
 impl<'a> Passed<'a> {
     /// Adds it to the stored form.
-    #[inline]
+    #[inline(always)]
     pub fn pack(self, packed: &mut Vec<u8>) {
         match self {
             Self::Null => packed.extend_from_slice(&NULL.to_le_bytes()),
             Self::Unread => packed.extend_from_slice(&UNREAD.to_le_bytes()),
+            // The usual sizes take one copy of constant length.
+            Self::Bytes(&[a, b, c, d]) => packed.extend_from_slice(&[4, 0, a, b, c, d]),
+            Self::Bytes(bytes) if let Ok(&word) = <&[u8; 8]>::try_from(bytes) => {
+                let both = u128::from(u64::from_le_bytes(word)) << u16::BITS | word.len() as u128;
+                packed.extend_from_slice(&both.to_le_bytes()[..size_of::<u16>() + word.len()]);
+            }
             Self::Bytes(bytes) => {
                 packed.extend_from_slice(&(bytes.len() as u16).to_le_bytes());
-                // A constant length makes the usual copies single instructions.
-                match bytes.len() {
-                    8 => packed.extend_from_slice(&bytes[..8]),
-                    4 => packed.extend_from_slice(&bytes[..4]),
-                    _ => packed.extend_from_slice(bytes),
-                }
+                packed.extend_from_slice(bytes);
             }
         }
     }
@@ -55,10 +56,16 @@ mod tests {
 
     #[test]
     fn arguments_come_back_and_a_torn_one_ends_them() {
-        let arguments = [Passed::Bytes(&[1; 8]), Passed::Null, Passed::Unread, Passed::Bytes(&[2; 300])];
+        let arguments = [
+            Passed::Bytes(b"12345678"),
+            Passed::Bytes(b"1234"),
+            Passed::Null,
+            Passed::Unread,
+            Passed::Bytes(&[2; 300]),
+        ];
         let mut packed = Vec::new();
         arguments.iter().for_each(|argument| argument.pack(&mut packed));
         assert!(Passed::unpack(&packed).eq(arguments));
-        assert_eq!(Passed::unpack(&packed[..packed.len() - 1]).count(), 3);
+        assert_eq!(Passed::unpack(&packed[..packed.len() - 1]).count(), 4);
     }
 }

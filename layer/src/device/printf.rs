@@ -24,6 +24,9 @@ impl Printer {
     /// If the call launches a kernel that prints.
     #[inline]
     pub fn of(job: &mut Job, lent: WatchKey, context: Handle) -> Option<Self> {
+        if !crate::kernels::any_prints() {
+            return None;
+        }
         let param = job
             .call
             .function()

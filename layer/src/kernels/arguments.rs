@@ -20,9 +20,10 @@ pub(crate) fn pack_arguments(
     may_postpone: bool,
 ) -> bool {
     let Thread { kernels, readable, scratch, .. } = thread;
-    if array == 0 || may_postpone && readable.is_cheaper_later(array) {
+    if array == 0 || may_postpone && (kernels.postpones || readable.is_cheaper_later(array)) {
         return false;
     }
+    let mut postpones = false;
     let packed = kernels.with(kernel, |kernel| {
         if kernel.sizes.is_empty() || !readable.check(array, kernel.sizes.len() * POINTER_BYTES, trust) {
             return false;
@@ -35,7 +36,10 @@ pub(crate) fn pack_arguments(
             let passed = match address {
                 _ if size == 0 => Passed::Unread,
                 0 => Passed::Null,
-                _ if may_postpone && readable.is_cheaper_later(address) => return false,
+                _ if may_postpone && readable.is_cheaper_later(address) => {
+                    postpones = true;
+                    return false;
+                }
                 _ if readable.check(address, size, trust) => {
                     // SAFETY: just checked; the program keeps the value until its call returns.
                     Passed::Bytes(unsafe { std::slice::from_raw_parts(address as *const u8, size) })
@@ -46,5 +50,6 @@ pub(crate) fn pack_arguments(
         }
         true
     });
+    kernels.postpones |= postpones;
     packed == Some(true)
 }

@@ -17,7 +17,7 @@ pub(crate) use arguments::pack_arguments;
 pub(crate) use caller::{calling_file, trace_owned};
 pub(crate) use hook::{is_hooked, is_owned, trace};
 pub(crate) use queries::{TRANSLATOR, set_translator};
-pub(crate) use registry::{KnownKernels, reset};
+pub(crate) use registry::{KnownKernels, any_prints, reset};
 
 /// A handle of any kind, as a number.
 type Handle = usize;

@@ -50,6 +50,14 @@ pub(super) struct Kernel {
 /// Replaced, and never freed, in a forked child: its parent's lock may be held for ever.
 static REGISTRY: AtomicPtr<Mutex<Registry>> = AtomicPtr::new(null_mut());
 
+static ANY_PRINTS: AtomicBool = AtomicBool::new(false);
+
+/// Whether any kernel so far may print. In most programs none does, and launches need not ask about theirs.
+#[inline(always)]
+pub(crate) fn any_prints() -> bool {
+    ANY_PRINTS.load(Ordering::Relaxed)
+}
+
 /// Starts afresh: at the start, in a forked child, and when the loader is closed.
 pub(crate) fn reset() {
     REGISTRY.store(Box::into_raw(Box::default()), Ordering::Release);
@@ -65,6 +73,9 @@ pub(super) fn lock() -> MutexGuard<'static, Registry> {
 impl Registry {
     /// Gives a handle a new meaning, or none.
     pub fn set_kernel(&mut self, handle: Handle, described: Option<Arc<Described>>) {
+        if described.as_ref().is_some_and(|described| described.may_print) {
+            ANY_PRINTS.store(true, Ordering::Relaxed);
+        }
         let old = match described {
             Some(described) => {
                 self.kernels.insert(handle, Arc::new(Kernel { described, is_gone: false.into() }))
@@ -77,12 +88,16 @@ impl Registry {
 
 /// The kernels that one thread has launched.
 #[derive(Default)]
-pub(crate) struct KnownKernels(FxHashMap<Handle, Arc<Kernel>>);
+pub(crate) struct KnownKernels {
+    all: FxHashMap<Handle, Arc<Kernel>>,
+    /// Whether the thread has passed arguments that are cheaper to read after the call. It is likely to go on.
+    pub(super) postpones: bool,
+}
 
 impl KnownKernels {
     #[inline]
     pub(super) fn with<T>(&mut self, handle: Handle, work: impl FnOnce(&Described) -> T) -> Option<T> {
-        let kernel = match self.0.get(&handle) {
+        let kernel = match self.all.get(&handle) {
             Some(kernel) if !kernel.is_gone.load(Ordering::Acquire) => kernel,
             _ => self.learn(handle)?,
         };
@@ -104,10 +119,10 @@ impl KnownKernels {
     fn learn(&mut self, handle: Handle) -> Option<&Arc<Kernel>> {
         let _errno = KeptErrno::keep();
         let kernel = lock().kernels.get(&handle)?.clone();
-        if self.0.len() == self.0.capacity() {
-            self.0.retain(|_, kernel| !kernel.is_gone.load(Ordering::Acquire));
-            self.0.reserve(self.0.len());
+        if self.all.len() == self.all.capacity() {
+            self.all.retain(|_, kernel| !kernel.is_gone.load(Ordering::Acquire));
+            self.all.reserve(self.all.len());
         }
-        Some(self.0.entry(handle).insert_entry(kernel).into_mut())
+        Some(self.all.entry(handle).insert_entry(kernel).into_mut())
     }
 }

@@ -1,11 +1,14 @@
 //! Where a kernel is in its source, by the DWARF in native code.
 //!
 //! Each kernel has a unit of its own. The relocations against the kernel's code say which, so no other is parsed.
+//! Intel's linker leaves some of those symbols without a name, and their units are found by reading them.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
+use std::ops::ControlFlow;
 use std::path::Path;
+use std::sync::OnceLock;
 
-use gimli::{AttributeValue, DwarfSections, EndianSlice, SectionId, UnitRef};
+use gimli::{AttributeValue, DebuggingInformationEntry, DwarfSections, EndianSlice, SectionId, UnitRef};
 use object::read::elf::{Rela, SectionHeader, Sym};
 use object::{LittleEndian, SectionIndex, SymbolIndex};
 use zetrace_recording::Source;
@@ -28,15 +31,23 @@ const KEPT: [SectionId; 7] = [
 const R_ZE_SYM_ADDR_32: u32 = 2;
 /// What looking at one attribute costs of a [`Budget`].
 const ATTRIBUTE_COST: usize = 16;
+/// What parsing a unit's tables costs of it.
+const UNIT_COST: usize = 16 << 10;
 /// How far into a kernel its first line is sought.
 const MAX_PROLOGUE_ROWS: usize = 1024;
 
 type Reader<'a> = EndianSlice<'a, gimli::LittleEndian>;
+type Entry<'a> = DebuggingInformationEntry<Reader<'a>>;
+
+/// For each function, an offset in `.debug_info` that is inside its unit.
+type Places = HashMap<NameKey, usize>;
 
 pub(super) struct Dwarf {
     sections: DwarfSections<Vec<u8>>,
-    /// For each kernel, an offset in `.debug_info` that is inside its unit.
-    places: HashMap<NameKey, usize>,
+    /// By the relocations.
+    places: Places,
+    /// By reading the units that no relocation names.
+    other_places: OnceLock<Result<Places, Error>>,
 }
 
 impl From<gimli::Error> for Error {
@@ -83,55 +94,96 @@ impl Dwarf {
                 } else if id == SectionId::DebugInfo && !std::mem::replace(&mut seen[index], true) {
                     let name = symbols.symbol_name(LittleEndian, symbol).map_err(damaged)?;
                     budget.spend(name.len())?;
-                    places
-                        .entry(NameKey::of(name.strip_prefix(CODE_PREFIX).unwrap_or(name)))
-                        .or_insert(offset);
+                    if let Some(kernel) = name.strip_prefix(CODE_PREFIX) {
+                        places.entry(NameKey::of(kernel)).or_insert(offset);
+                    }
                 }
             }
             Ok::<_, Error>(data)
         })?;
-        Ok(Some(Self { sections, places }))
+        Ok(Some(Self { sections, places, other_places: OnceLock::new() }))
     }
 
     pub fn source(&self, kernel: &[u8]) -> Result<Option<Source>, Error> {
-        let Some(&place) = self.places.get(&NameKey::of(kernel)) else { return Ok(None) };
-        let dwarf = self.sections.borrow(|data| Reader::new(data, gimli::LittleEndian));
+        let (key, dwarf) =
+            (NameKey::of(kernel), self.sections.borrow(|data| Reader::new(data, gimli::LittleEndian)));
+        let places = match self.places.contains_key(&key) {
+            true => &self.places,
+            false => {
+                self.other_places.get_or_init(|| self.read_others(&dwarf)).as_ref().map_err(Error::clone)?
+            }
+        };
+        let Some(&place) = places.get(&key) else { return Ok(None) };
         let mut headers = dwarf.units();
         while let Some(header) = headers.next()? {
             if place < header.offset().0 + header.length_including_self() {
-                return find(dwarf.unit(header)?.unit_ref(&dwarf), kernel);
+                let unit = dwarf.unit(header)?;
+                let unit = unit.unit_ref(&dwarf);
+                return each_function(unit, &mut Budget::new(WHAT), |name, entry| match name == kernel {
+                    true => ControlFlow::Break(source(unit, entry)),
+                    false => ControlFlow::Continue(()),
+                });
             }
         }
         Ok(None)
     }
+
+    fn read_others(&self, dwarf: &gimli::Dwarf<Reader>) -> Result<Places, Error> {
+        let named: BTreeSet<usize> = self.places.values().copied().collect();
+        let (mut headers, mut places, mut budget) = (dwarf.units(), Places::new(), Budget::new(WHAT));
+        while let Some(header) = headers.next()? {
+            let start = header.offset().0;
+            if named.range(start..start + header.length_including_self()).next().is_none() {
+                budget.spend(UNIT_COST)?;
+                each_function(dwarf.unit(header)?.unit_ref(dwarf), &mut budget, |name, _| {
+                    places.entry(NameKey::of(name)).or_insert(start);
+                    ControlFlow::<()>::Continue(())
+                })?;
+            }
+        }
+        Ok(places)
+    }
 }
 
-fn find(unit: UnitRef<Reader>, kernel: &[u8]) -> Result<Option<Source>, Error> {
-    let (mut entries, mut budget) = (unit.entries(), Budget::new(WHAT));
+/// Gives each function of a unit to `visit`, with the name of its symbol, until that breaks.
+fn each_function<'a, T>(
+    unit: UnitRef<Reader<'a>>,
+    budget: &mut Budget,
+    mut visit: impl FnMut(&[u8], &Entry<'a>) -> ControlFlow<T>,
+) -> Result<Option<T>, Error> {
+    let mut entries = unit.entries();
     while let Some(entry) = entries.next_dfs()? {
         budget.spend((1 + entry.attrs().len()) * ATTRIBUTE_COST)?;
-        if entry.tag() != gimli::DW_TAG_subprogram {
-            continue;
-        }
-        let string = |name| Some(unit.attr_string(entry.attr_value(name)?).ok()?.slice());
-        let (function, linkage) = (string(gimli::DW_AT_name), string(gimli::DW_AT_linkage_name));
-        budget.spend([function, linkage].into_iter().flatten().map(<[u8]>::len).sum())?;
-        if linkage.or(function) == Some(kernel) {
-            let number = |name| positive(entry.attr_value(name)?.udata_value()?);
-            let file = match entry.attr_value(gimli::DW_AT_decl_file) {
-                Some(AttributeValue::FileIndex(file)) => Some(file),
-                _ => None,
-            };
-            return Ok(Some(Source {
-                file: file.and_then(|file| path(unit, file)),
-                function: function.and_then(text),
-                line: number(gimli::DW_AT_decl_line),
-                column: number(gimli::DW_AT_decl_column),
-                entry: file.and_then(|file| first_line(unit, file)),
-            }));
+        if entry.tag() == gimli::DW_TAG_subprogram
+            && let Some(name) = string(unit, entry, gimli::DW_AT_linkage_name)
+                .or_else(|| string(unit, entry, gimli::DW_AT_name))
+        {
+            budget.spend(name.len())?;
+            if let ControlFlow::Break(found) = visit(name, entry) {
+                return Ok(Some(found));
+            }
         }
     }
     Ok(None)
+}
+
+fn string<'a>(unit: UnitRef<Reader<'a>>, entry: &Entry<'a>, name: gimli::DwAt) -> Option<&'a [u8]> {
+    Some(unit.attr_string(entry.attr_value(name)?).ok()?.slice())
+}
+
+fn source<'a>(unit: UnitRef<Reader<'a>>, entry: &Entry<'a>) -> Source {
+    let number = |name| positive(entry.attr_value(name)?.udata_value()?);
+    let file = match entry.attr_value(gimli::DW_AT_decl_file) {
+        Some(AttributeValue::FileIndex(file)) => Some(file),
+        _ => None,
+    };
+    Source {
+        file: file.and_then(|file| path(unit, file)),
+        function: string(unit, entry, gimli::DW_AT_name).and_then(text),
+        line: number(gimli::DW_AT_decl_line),
+        column: number(gimli::DW_AT_decl_column),
+        entry: file.and_then(|file| first_line(unit, file)),
+    }
 }
 
 fn positive(number: u64) -> Option<u32> {

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use serde_json::{Value, json};
+use spirv::*;
 use zetrace_tests::{Log, perfetto};
 
 use crate::scenario::*;
@@ -131,6 +132,52 @@ fn a_native_binary_is_described() {
 #[test]
 fn a_native_binary_with_dwarf_is_described_with_its_source() {
     assert_described(&KNOWN_WITH_DEBUG.native(), "", true);
+}
+
+/// `void vector(global int *out, int value) { *out = value; }`, marked for the vector compiler as ESIMD kernels are.
+fn explicit_simd_spirv() -> Vec<u8> {
+    let string = |text: &str| -> Vec<u32> {
+        let mut bytes = text.as_bytes().to_vec();
+        bytes.resize((text.len() + 1).next_multiple_of(4), 0);
+        bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect()
+    };
+    let mut words = vec![MAGIC_NUMBER, 0x0001_0000, 0, 20, 0];
+    let mut add = |op: Op, operands: &[u32]| {
+        words.push((1 + operands.len() as u32) << 16 | op as u32);
+        words.extend(operands);
+    };
+    for capability in [Capability::Addresses, Capability::Kernel, Capability::VectorComputeINTEL] {
+        add(Op::Capability, &[capability as u32]);
+    }
+    let [void, int, pointer, signature, function, out, value, label] = [1, 2, 3, 4, 5, 6, 7, 8];
+    add(Op::Extension, &string("SPV_INTEL_vector_compute"));
+    add(Op::MemoryModel, &[AddressingModel::Physical64 as u32, MemoryModel::OpenCL as u32]);
+    add(Op::EntryPoint, &[vec![ExecutionModel::Kernel as u32, function], string("vector")].concat());
+    add(Op::Decorate, &[function, Decoration::VectorComputeFunctionINTEL as u32]);
+    add(Op::TypeVoid, &[void]);
+    add(Op::TypeInt, &[int, 32, 0]);
+    add(Op::TypePointer, &[pointer, StorageClass::CrossWorkgroup as u32, int]);
+    add(Op::TypeFunction, &[signature, void, pointer, int]);
+    add(Op::Function, &[void, function, 0, signature]);
+    add(Op::FunctionParameter, &[pointer, out]);
+    add(Op::FunctionParameter, &[int, value]);
+    add(Op::Label, &[label]);
+    add(Op::Store, &[out, value]);
+    add(Op::Return, &[]);
+    add(Op::FunctionEnd, &[]);
+    words.into_iter().flat_map(u32::to_le_bytes).collect()
+}
+
+#[test]
+fn a_kernel_of_the_vector_compiler_is_esimd() {
+    let module = tempfile::NamedTempFile::with_suffix(".spv").unwrap();
+    std::fs::write(&module, explicit_simd_spirv()).unwrap();
+    let run = on_intel("one_kernel", &module).env("KERNEL", "vector").env("FLAGS", "-vc-codegen");
+    let kernels = listed(&run.traced().succeed(), "kernels");
+    assert_has(
+        &kernels[0],
+        json!({"esimd": true, "max_subgroup_size": 1, "argument_bytes": 12, "problems": null}),
+    );
 }
 
 #[test]

@@ -63,12 +63,26 @@ fn a_damaged_or_huge_module_costs_only_its_own_details() {
     assert_has(good, json!({"problems": null}));
     assert_has(&modules[3], json!({"size": OVER_THE_LIMIT, "hash": null}));
     assert_has(&modules[4], json!({"name": null, "result": "ZE_RESULT_ERROR_MODULE_BUILD_FAILURE"}));
-    assert!(modules[4]["build_log"].as_str().is_some_and(|log| !log.is_empty()), "{}", modules[4]);
     let launches = launches(&outcome);
     assert_eq!(launches.len(), 2 * kernels.len());
     launches
         .iter()
         .for_each(|launch| assert_has(launch, json!({"arguments": [2.5, "alloc1", "alloc1+0x40"]})));
+}
+
+/// Intel's linker leaves some of the symbols in the DWARF's relocations without a name.
+#[test]
+fn dwarf_alone_gives_the_source_whether_or_not_its_symbols_have_names() {
+    let named = damaged(&fs::read(KNOWN_WITH_DEBUG.native()).unwrap(), &[".spv"], |bytes| bytes.fill(0));
+    let nameless = damaged(&named, &[".symtab"], |bytes| bytes.fill(0));
+    for code in [named, nameless] {
+        let mut module = zetrace_modules::Module::default();
+        module.read_native(&code).expect_err("its SPIR-V is gone");
+        for (name, line) in [("saxpy", 9), ("scalars", 13), ("tiled", 19), ("sample", 27), ("greets", 51)] {
+            let source = module.kernel(name.as_bytes()).0.source.expect(name);
+            assert_eq!((source.function.as_deref(), source.line), (Some(name), Some(line)));
+        }
+    }
 }
 
 #[test]
@@ -129,6 +143,13 @@ fn a_failed_build_has_its_log_whether_or_not_the_program_asked_for_it() {
 
     let unchanged = listed(&run.env("ZETRACE_DEVICE", "0").succeed(), "modules");
     assert_eq!([&unchanged[0]["build_log"], &unchanged[1]["build_log"]], [&json!(null), &json!(FAILED_LOG)]);
+}
+
+#[test]
+fn a_failed_build_on_intels_driver_has_the_compilers_log() {
+    let module = zetrace_tests::spirv(source("unsupported.cl"));
+    let modules = listed(&on_intel("each_module", "").env("MODULES", &module).traced().succeed(), "modules");
+    assert!(modules[0]["build_log"].as_str().is_some_and(|log| log.contains("narrow")), "{}", modules[0]);
 }
 
 #[test]

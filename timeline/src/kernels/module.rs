@@ -40,7 +40,8 @@ impl Module {
             if let Some(changed) = &found.changed_flags {
                 all.last_mut()?.clone_from(changed);
             }
-            all.retain(|flags| !flags.trim().is_empty());
+            let all: Vec<_> =
+                all.iter().map(|flags| flags.trim()).filter(|flags| !flags.is_empty()).collect();
             Some(all.join(" "))
         });
         Self {
