@@ -104,6 +104,7 @@ impl Reading<'_> {
             if let Event::Call(call) = event
                 && call.sequence % CALLS_BETWEEN_REPORTS == 0
             {
+                std::hint::cold_path();
                 let share = call.start.0.saturating_sub(origin) as f64 / end.saturating_sub(origin) as f64;
                 report((share * size as f64) as u64);
             }

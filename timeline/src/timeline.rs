@@ -36,7 +36,7 @@ impl<'a> Event<'a> {
 /// The costly parts of a replay, which not every consumer needs.
 #[derive(Clone, Copy, Debug)]
 pub struct Wants {
-    /// The arguments of launches, and the objects in calls that only set an argument, wait or reset.
+    /// The arguments of launches, and of calls that only set an argument, wait or reset.
     pub arguments: bool,
     /// [`Event::Flow`], and the counter of commands in flight. It needs `arguments`.
     pub flows: bool,
@@ -51,7 +51,10 @@ fn is_minor(function: &ddi_tables::Function) -> bool {
 }
 
 /// Gives each event of a recording to `visit`, until that fails.
-pub fn replay<E>(recording: &Recording, visit: impl FnMut(&Event) -> Result<(), E>) -> Result<DeviceTotals, E> {
+pub fn replay<E>(
+    recording: &Recording,
+    visit: impl FnMut(&Event) -> Result<(), E>,
+) -> Result<DeviceTotals, E> {
     replay_with(recording, Wants { arguments: true, flows: true, orders: false }, visit)
 }
 
@@ -66,7 +69,8 @@ pub fn replay_with<E>(
 
 /// [`replay`] with no word of the devices. Each call that launches has [`crate::kernels::Detail::Launches`].
 pub fn replay_calls<E>(recording: &Recording, visit: impl FnMut(&Event) -> Result<(), E>) -> Result<(), E> {
-    replay_steps::<false, E>(recording, Wants { arguments: true, flows: false, orders: false }, visit).map(drop)
+    replay_steps::<false, E>(recording, Wants { arguments: true, flows: false, orders: false }, visit)
+        .map(drop)
 }
 
 fn replay_steps<const DEVICES: bool, E>(
@@ -79,11 +83,12 @@ fn replay_steps<const DEVICES: bool, E>(
     let mut kernels = Kernels::new(recording);
     kernels.shows_all_launches = !DEVICES;
     let mut executions = Executions::new(recording, wants);
-    let skipped: Vec<bool> = schema.functions.iter().map(|function| !wants.arguments && is_minor(function)).collect();
+    let skipped: Vec<bool> =
+        schema.functions.iter().map(|function| !wants.arguments && is_minor(function)).collect();
     let mut line = 0;
     let backtraces = crate::backtraces::Backtraces::new(recording);
     let (mut ranges, mut latest) = (crate::ranges::Ranges::default(), clock.origin());
-    let mut calls = recording.calls();
+    let mut calls = recording.calls().without_arguments_of(&skipped);
     let mut sequence = 0;
     while let Some(step) = calls.step() {
         let now = clock.nanos_near(step.time, &mut line);
@@ -92,16 +97,33 @@ fn replay_steps<const DEVICES: bool, E>(
             let (is_hidden, backtraces) = (call.is_hidden, &backtraces);
             let raw = RawCall { schema, call };
             let is_skipped = skipped[call.function.index()];
-            if is_skipped { objects.pass_over() } else { objects.track(raw, &step) }
+            if is_skipped {
+                objects.pass_over()
+            } else {
+                objects.track(raw, &step)
+            }
             let (function, start, end) =
                 (raw.function(), clock.nanos_near(call.start, &mut line), call.returned.map(|_| now));
-            let call =
-                CallView { sequence, thread: step.thread, function, start, end, objects: &objects, facts: step.facts, detail: None, orders: &[], backtraces, raw };
-            if is_skipped && step.facts.is_empty() {
-                visit(&Event::of(call))?;
-                sequence += u64::from(!is_hidden);
+            let view = || CallView {
+                sequence,
+                thread: step.thread,
+                function,
+                start,
+                end,
+                objects: &objects,
+                facts: step.facts,
+                detail: None,
+                orders: &[],
+                backtraces,
+                raw,
+            };
+            if is_skipped && !is_hidden && step.facts.is_empty() {
+                // Built in place, as a copy of it would take a third of the time.
+                visit(&Event::Call(view()))?;
+                sequence += 1;
                 continue;
             }
+            let call = view();
             let detail = if is_skipped { None } else { kernels.track(&call) };
             if DEVICES {
                 executions.track((!is_skipped).then_some(&call), step.facts, now, &kernels);

@@ -10,6 +10,8 @@ use super::finding::{Cases, Finding, Witness};
 
 /// `ZE_RESULT_NOT_READY`.
 pub(super) const NOT_READY: u64 = 1;
+/// Results that start so are a yes or a no.
+const ANSWER: &str = "ZE_RESULT_QUERY_";
 
 #[derive(Default)]
 pub(super) struct Errors(BTreeMap<(&'static str, u64), (Cases, Option<String>)>);
@@ -29,7 +31,7 @@ impl Errors {
 
     pub fn finish(self) -> impl Iterator<Item = Finding> {
         self.0.into_iter().filter_map(|((function, _), (cases, log))| {
-            let result = cases.calls.first()?.result.clone()?;
+            let result = cases.calls.first()?.result.clone().filter(|result| !result.starts_with(ANSWER))?;
             let message = format!("{function} returned {result} {}", cases.times());
             let details = json!({"function": function, "result": result});
             let finding = match () {

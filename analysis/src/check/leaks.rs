@@ -12,7 +12,8 @@ use super::finding::{Cases, Evidence, Finding, Witness};
 use super::name_of;
 
 /// Runtimes that keep pools of objects and memory to the end. What a program leaks through one looks the same.
-const POOLING_RUNTIMES: [&str; 3] = ["libur_adapter_level_zero", "libpi_level_zero", "libomptarget"];
+const POOLING_RUNTIMES: [&str; 4] =
+    ["libur_adapter_level_zero", "libumf.", "libpi_level_zero", "libomptarget"];
 
 pub(super) struct Leaks {
     /// The kinds of object that some function destroys.

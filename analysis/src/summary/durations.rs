@@ -5,6 +5,8 @@ use serde::Serialize;
 
 /// A duration is counted with its lower bits cleared, beyond so many.
 const SIGNIFICANT_BITS: u32 = 11;
+/// From so many durations on, the short ones are counted in an array, which is faster and takes more memory.
+const MANY: u64 = 1 << 12;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Durations {
@@ -12,6 +14,8 @@ pub(super) struct Durations {
     pub total: u64,
     max: u64,
     counts: FxHashMap<u64, u64>,
+    /// Further counts, by duration.
+    short: Vec<u64>,
 }
 
 /// What is told of some durations. With none, only the count and the total are known.
@@ -38,18 +42,35 @@ impl Durations {
         self.count += 1;
         self.total = self.total.saturating_add(nanos);
         self.max = self.max.max(nanos);
+        match self.short.get_mut(nanos as usize) {
+            Some(count) => *count += 1,
+            None => self.add_to_map(nanos),
+        }
+    }
+
+    #[inline(never)]
+    fn add_to_map(&mut self, nanos: u64) {
         *self.counts.entry(rounded(nanos)).or_default() += 1;
+        if self.count == MANY {
+            self.short = vec![0; 1 << SIGNIFICANT_BITS];
+        }
+    }
+
+    /// A duration may come twice.
+    fn counts(&self) -> impl Iterator<Item = (u64, u64)> {
+        let short = (0..).zip(self.short.iter().copied()).filter(|&(_, count)| count > 0);
+        self.counts.iter().map(|(&nanos, &count)| (nanos, count)).chain(short)
     }
 
     pub fn merge(&mut self, other: &Self) {
         self.count += other.count;
         self.total = self.total.saturating_add(other.total);
         self.max = self.max.max(other.max);
-        other.counts.iter().for_each(|(&nanos, count)| *self.counts.entry(nanos).or_default() += count);
+        other.counts().for_each(|(nanos, count)| *self.counts.entry(nanos).or_default() += count);
     }
 
     pub fn times(&self) -> Times {
-        let mut counts: Vec<(u64, u64)> = self.counts.iter().map(|(&nanos, &count)| (nanos, count)).collect();
+        let mut counts = Vec::from_iter(self.counts());
         counts.sort_unstable();
         // The nearest rank: the smallest duration that so many percent are not above.
         let percentile = |percent: u64| {
@@ -76,11 +97,16 @@ impl Durations {
 fn merged_percentiles_are_exact_for_short_times_and_close_for_long_ones() {
     for scale in [1, 1_000_003] {
         let mut halves = [Durations::default(), Durations::default()];
-        (1..=1000).for_each(|step| halves[step as usize % 2].add(step * scale));
+        (0..10_000)
+            .map(|index| index % 1000 + 1)
+            .for_each(|step| halves[step as usize % 2].add(step * scale));
         let [mut all, odd] = halves;
         all.merge(&odd);
         let times = all.times();
-        assert_eq!((times.count, times.total_ns, times.max_ns), (1000, 500_500 * scale, Some(1000 * scale)));
+        assert_eq!(
+            (times.count, times.total_ns, times.max_ns),
+            (10_000, 5_005_000 * scale, Some(1000 * scale))
+        );
         for (found, exact) in [(times.p50_ns, 500 * scale), (times.p99_ns, 990 * scale)] {
             assert!(found.unwrap().abs_diff(exact) <= exact / 1000, "{found:?} for {exact}");
         }

@@ -179,6 +179,7 @@ impl Pass {
         }
     }
 
+    #[inline(never)]
     fn command(&mut self, command: &Command) {
         let (table, shape, bytes) = match &command.work.action {
             Action::Launch(launch) => {
@@ -206,6 +207,7 @@ impl Pass {
         self.busy.entry(engine.device).or_default().add(Stretch { start, end, tid, row: row as u32 });
     }
 
+    #[inline(never)]
     fn counter(&mut self, counter: &Counter) {
         let Quantity::Memory(kind) = counter.quantity else { return };
         let (now, peak) = self.memory.entry((kind, counter.device)).or_default();
@@ -214,6 +216,7 @@ impl Pass {
         self.peak_bytes = self.peak_bytes.max(owned.fold(0, |sum, (_, (now, _))| sum.saturating_add(*now)));
     }
 
+    #[inline(never)]
     fn row(&mut self, table: Table, name: &str, shape: Option<Shape>) -> (usize, &mut Sums) {
         (self.sought.table, self.sought.shape) = (table, shape);
         name.clone_into(&mut self.sought.name);
@@ -239,11 +242,12 @@ fn memory_name(kind: MemoryKind) -> &'static str {
 /// The calls that the thread which ended a gap was inside during it, longest first.
 fn host_calls(recording: &Recording, idle: &Idle, latest: Nanos) -> Vec<HostCall> {
     let (clock, mut line) = (recording.clock(), 0);
+    let every = vec![true; recording.schema().functions.len()];
     let mut times: FxHashMap<usize, (u64, u64)> = FxHashMap::default();
     for thread in recording.threads().iter().filter(|thread| thread.tid == idle.next.tid) {
-        let mut calls = recording.calls_from(thread, Nanos(idle.start));
+        let mut calls = recording.calls_from(thread, Nanos(idle.start)).without_arguments_of(&every);
         while let Some(step) = calls.step() {
-            let Some(call) = step.call.filter(|call| call.depth == 0) else { continue };
+            let Some(call) = step.call.filter(|call| call.depth == 0 && !call.is_hidden) else { continue };
             let start = clock.nanos_near(call.start, &mut line).0;
             if start >= idle.next.start {
                 break;

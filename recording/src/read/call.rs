@@ -107,7 +107,12 @@ impl Captured {
         debug_assert_eq!(bytes.len(), padded(len));
         if let Some(last) = self.pointees.last_mut() {
             last.range.end += len;
-            self.bytes.extend_from_slice(bytes);
+            // A constant length makes the usual copies single instructions.
+            match bytes.len() {
+                8 => self.bytes.extend_from_slice(&bytes[..8]),
+                4 => self.bytes.extend_from_slice(&bytes[..4]),
+                _ => self.bytes.extend_from_slice(bytes),
+            }
         }
     }
 

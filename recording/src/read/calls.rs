@@ -60,9 +60,28 @@ impl<'r> Calls<'r> {
         Self { unopened: &[], cursors: vec![Some(cursor)], current: Some((0, 0)), ..Self::new(recording) }
     }
 
+    /// Saves the time of copying the arguments of the functions that are marked, by their place in the schema.
+    pub fn without_arguments_of(mut self, functions: &[bool]) -> Self {
+        self.unpacker.is_bare = functions.into();
+        self
+    }
+
     /// The next step, which lasts until this is called again.
-    #[inline]
+    // A step that is returned through memory stalls the loads that follow.
+    #[inline(always)]
     pub fn step(&mut self) -> Option<Step<'_>> {
+        let index = self.next_cursor()?;
+        let cursor = self.cursors[index].as_ref()?;
+        Some(Step {
+            thread: cursor.thread,
+            time: cursor.latest,
+            call: cursor.call(),
+            facts: &cursor.facts,
+            cursors: &self.cursors,
+        })
+    }
+
+    fn next_cursor(&mut self) -> Option<usize> {
         let mut best = self.current.take().and_then(|(number, index)| self.advance(number, index));
         loop {
             if let Some(mut top) = self.waiting.peek_mut()
@@ -79,14 +98,7 @@ impl<'r> Calls<'r> {
         }
         let (_, number, index) = best?;
         self.current = Some((number, index));
-        let cursor = self.cursors[index].as_ref()?;
-        Some(Step {
-            thread: cursor.thread,
-            time: cursor.latest,
-            call: cursor.call(),
-            facts: &cursor.facts,
-            cursors: &self.cursors,
-        })
+        Some(index)
     }
 
     #[inline]

@@ -26,11 +26,13 @@ const MAX_PENDING_POINTEES: usize = 1 << 20;
 pub(super) struct Unpacker {
     decoder: Decoder,
     payload: Vec<u8>,
+    /// By function: whether its calls go without their arguments.
+    pub is_bare: Vec<bool>,
 }
 
 impl Unpacker {
     pub fn new() -> Self {
-        Self { decoder: Decoder::default(), payload: Vec::new() }
+        Self { decoder: Decoder::default(), payload: Vec::new(), is_bare: Vec::new() }
     }
 
     /// Puts the chunk's records in `records` and returns the time that they count from.
@@ -146,7 +148,7 @@ impl<'r> Cursor<'r> {
                     return self.leftover();
                 }
                 self.next_chunk(unpacker);
-            } else if self.decode_record().is_none() {
+            } else if self.decode_record(&unpacker.is_bare).is_none() {
                 self.recording.count_damage(self.records.len() - self.position);
                 self.position = self.records.len();
                 self.lose_track();
@@ -164,7 +166,7 @@ impl<'r> Cursor<'r> {
 
     /// `None` if the record is malformed.
     #[inline]
-    fn decode_record(&mut self) -> Option<()> {
+    fn decode_record(&mut self, is_bare: &[bool]) -> Option<()> {
         let (word, body) = self.records[self.position..].split_first_chunk()?;
         let (tag, operand) = record::split(u32::from_le_bytes(*word));
         let len = operand as usize;
@@ -210,7 +212,7 @@ impl<'r> Cursor<'r> {
                 }
                 padded(len)
             }
-            _ => self.enter(FunctionId(tag.checked_sub(record::ENTER)? as u16), operand)?,
+            _ => self.enter(FunctionId(tag.checked_sub(record::ENTER)? as u16), operand, is_bare)?,
         };
         self.position += WORD + body_len;
         Some(())
@@ -218,7 +220,7 @@ impl<'r> Cursor<'r> {
 
     /// Returns the size of the parameters.
     #[inline]
-    fn enter(&mut self, function: FunctionId, passed: u32) -> Option<usize> {
+    fn enter(&mut self, function: FunctionId, passed: u32, is_bare: &[bool]) -> Option<usize> {
         let size = self.recording.schema.functions.get(function.index())?.params.size as usize;
         let start = self.pass(passed);
         if self.depth == MAX_OPEN_CALLS {
@@ -235,8 +237,13 @@ impl<'r> Cursor<'r> {
         }
         let call = &mut self.stack[self.depth];
         call.captured.clear();
-        call.captured.bytes.extend_from_slice(self.records[self.position + WORD..].get(..size)?);
-        call.captured.take_from(&mut self.pending);
+        let params = self.records[self.position + WORD..].get(..size)?;
+        if is_bare.get(function.index()) == Some(&true) {
+            self.pending.clear();
+        } else {
+            call.captured.bytes.extend_from_slice(params);
+            call.captured.take_from(&mut self.pending);
+        }
         (call.function, call.start, call.returned, call.depth) = (function, start, None, self.depth);
         call.is_hidden = std::mem::take(&mut self.hides_next);
         self.depth += 1;
@@ -244,7 +251,7 @@ impl<'r> Cursor<'r> {
         Some(size)
     }
 
-    #[inline]
+    #[inline(always)]
     fn leave(&mut self, passed: u32, value: u64) {
         let end = self.pass(passed);
         // With no open call, the entry was lost, or was made before a `fork`.
@@ -309,7 +316,10 @@ impl<'r> Cursor<'r> {
     fn leftover(&mut self) -> Option<Ticks> {
         if !self.pending_facts.is_empty() {
             self.decode_facts();
-            self.last_caller = self.facts.extract_if(.., |fact| matches!(fact, Fact::Caller(_) | Fact::Backtrace(..))).collect();
+            self.last_caller = self
+                .facts
+                .extract_if(.., |fact| matches!(fact, Fact::Caller(_) | Fact::Backtrace(..)))
+                .collect();
             return Some(self.latest);
         }
         self.abandoned.extend(self.stack.drain(..self.depth));

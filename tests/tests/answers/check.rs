@@ -111,6 +111,9 @@ fn the_real_clients_have_no_error() {
     let dpnp = |use_v2| python("more_dpnp.py").env("SYCL_UR_USE_LEVEL_ZERO_V2", use_v2);
     for run in [dpnp("0"), dpnp("1"), python("pyzes_example.py"), Run::on_rig(cache::lstopo(), Device::Bmg)] {
         let found = findings(&run.traced().env("ZETRACE_EXPORT", "none").succeed(), 0);
-        assert_eq!(with(&found, "severity", "error"), [] as [&Value; 0]);
+        assert!(
+            ["error", "leak", "warning"].iter().all(|kind| with(&found, "kind", kind).is_empty()),
+            "{found:#}"
+        );
     }
 }

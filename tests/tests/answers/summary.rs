@@ -38,7 +38,8 @@ fn figures_equal_sql_over_the_trace_in_perfetto() {
     );
     for row in &times {
         let (_, table) = tables.iter().find(|(category, _)| row[0] == *category).unwrap();
-        let entry = only(&summary[table], "name", row[1].as_str().unwrap());
+        // Perfetto leaves this escape as it is.
+        let entry = only(&summary[table], "name", &row[1].as_str().unwrap().replace(r"\u001b", "\x1b"));
         assert_eq!(["count", "total_ns", "max_ns"].map(|key| entry[key].clone()), row[2..5], "{entry}");
         for (key, exact) in [("p50_ns", number(&row[5])), ("p99_ns", number(&row[6]))] {
             assert!(number(&entry[key]).abs_diff(exact) <= exact / 1000, "{key} is {exact}: {entry}");
