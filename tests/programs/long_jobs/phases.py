@@ -1,7 +1,6 @@
 """A SYCL program that does the same work in three phases, and pauses for all but the second."""
 
 import dpnp
-
 import zetrace
 
 
