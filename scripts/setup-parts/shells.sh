@@ -7,7 +7,7 @@ build() {
     unpack_debian bookworm with-dependencies environment-modules fish tcsh tcl8.6 zsh
     wrap zsh bin/zsh
     wrap fish usr/bin/fish
-    wrap tcsh usr/bin/tcsh
+    wrap tcsh bin/tcsh
     wrap tclsh usr/bin/tclsh8.6 'TCL_LIBRARY="$root/usr/share/tcltk/tcl8.6"'
     echo '#!/bin/sh
 exec "${0%/*}/tclsh" "${0%/*}/root/usr/lib/x86_64-linux-gnu/modulecmd.tcl" "$@"' >modulecmd
