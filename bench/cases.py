@@ -26,6 +26,8 @@ class Mode(Enum):
     HIDDEN = auto()
     # As NO_EXPORT, and then the commands that read the recording are timed.
     READ = auto()
+    # As NO_EXPORT, and then the recording is compared with those of changed runs.
+    DIFF = auto()
 
 
 @dataclass(frozen=True)
@@ -179,9 +181,28 @@ def reading(name: str, about: str, program: str, *arguments: str | int) -> Case:
     figures = (
         Figure("export_rate", "`export`, million calls a second", (Target(8, at_least=True),)),
         Figure("log_rate", "`log`, million calls a second"),
+        Figure("summary_rate", "`summary`, million calls a second", (Target(30, at_least=True),)),
     )
     return Case(name, about, program, (SPIRV, *arguments), figures, ALONE, Mode.READ, 3)
 
+
+DIFF = Case(
+    "diff",
+    "two recordings of 10 million calls, six to a launch; one launch differs, or all are in another order",
+    "launches",
+    (SPIRV, "in-order", "set", "none", 1_666_000),
+    (
+        Figure("diff_s", "one change, s", (Target(3),)),
+        Figure("diff_cpu_s", "one change, CPU s"),
+        Figure("diff_mb", "one change, peak memory, MB", (Target(1000),)),
+        Figure("gnu_share", "one change, time as a share of GNU diff's on the logs", (Target(1),)),
+        Figure("unrelated_s", "unrelated, s", (Target(20),)),
+    ),
+    ALONE,
+    Mode.DIFF,
+    1,
+    DIRECT_SUBMISSION,
+)
 
 CASES = (
     *(cheap_call(function, threads) for function in FUNCTIONS for threads in (1, 2)),
@@ -226,4 +247,5 @@ CASES = (
     start_up("start-traced", "a process that opens the device, with its trace", "open", Mode.DEFAULT, 1),
     reading("read-calls", f"2 million of {FUNCTIONS['argument']}", "calls", "argument", 1, 2_000_000),
     reading("read-launches", "100,000 launches of six calls", "launches", "in-order", "set", "none", 100_000),
+    DIFF,
 )

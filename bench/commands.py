@@ -49,7 +49,7 @@ class Commands:
             environment |= self._activation
             if case.mode is not Mode.OFF:
                 environment["ZE_ENABLE_LAYERS"] = "trace"
-            if case.mode in (Mode.NO_EXPORT, Mode.HIDDEN, Mode.READ):
+            if case.mode in (Mode.NO_EXPORT, Mode.HIDDEN, Mode.READ, Mode.DIFF):
                 environment["ZETRACE_EXPORT"] = "none"
         elif variant is Variant.CALLBACKS:
             environment["ZE_ENABLE_TRACING_LAYER"] = "1"

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from . import completeness
+from . import completeness, diffing
 from .cases import SPIRV, Case, Mode, Variant
 from .commands import Commands
 from .process import BenchError, Command, run
@@ -65,6 +65,8 @@ def _run_once(commands: Commands, result: Result, variant: Variant, folder: Path
         faults += (f"wrote {path.name} while off" for path in folder.iterdir())
     elif variant is Variant.ZETRACE and result.case.mode is Mode.HIDDEN:
         faults += completeness.hiding_faults(sample, commands.zetrace, list(folder.glob("*.zetrace")))
+    elif result.case.mode is Mode.DIFF:
+        sample |= diffing.figures(commands, result.case, folder)
     elif variant is Variant.ZETRACE:
         trace = _read_recording(commands.zetrace, result.case, folder, sample)
         faults += completeness.zetrace_faults(sample, trace)
@@ -88,6 +90,8 @@ def _read_recording(zetrace: Path, case: Case, folder: Path, sample: Sample) -> 
     if case.mode is Mode.READ:
         seconds["export_rate"] = run(export).seconds
         seconds["log_rate"] = run(Command((zetrace, "log", recording)), keep_stdout=False).seconds
+        summary = run(Command((zetrace, "summary", "--format", "json", recording)))
+        seconds["summary_rate"] = summary.seconds
     elif completeness.launches_of(sample) and not trace.exists():
         # Only the trace tells how many commands were timed.
         run(export)

@@ -37,7 +37,7 @@ class Finished:
     peak_bytes: int
 
 
-def run(command: Command, folder: Path | None = None, keep_stdout: bool = True) -> Finished:
+def run(command: Command, folder: Path | None = None, keep_stdout: bool = True, status: int = 0) -> Finished:
     with tempfile.TemporaryFile("w+") as stdout, tempfile.TemporaryFile("w+", errors="replace") as stderr:
         start = time.perf_counter()
         child = subprocess.Popen(
@@ -51,14 +51,14 @@ def run(command: Command, folder: Path | None = None, keep_stdout: bool = True) 
         limit = threading.Timer(TIME_LIMIT_SECONDS, child.kill)
         limit.start()
         try:
-            _, status, usage = os.wait4(child.pid, 0)
+            _, wait_status, usage = os.wait4(child.pid, 0)
             seconds = time.perf_counter() - start
         finally:
             limit.cancel()
-        child.returncode = os.waitstatus_to_exitcode(status)
+        child.returncode = os.waitstatus_to_exitcode(wait_status)
         stdout.seek(0)
         stderr.seek(0)
-        if child.returncode:
+        if child.returncode != status:
             raise BenchError(f"status {child.returncode} after {seconds:.0f} s: {command}\n{stderr.read()}")
         cpu_seconds = usage.ru_utime + usage.ru_stime
         return Finished(stdout.read(), seconds, cpu_seconds, usage.ru_maxrss * BYTES_PER_KIB)

@@ -34,6 +34,12 @@ static ze_command_queue_handle_t queue;
 static uint32_t launches_appended;
 static uint64_t *marker;
 
+// For a diff: the values of one launch differ from the usual ones, or all come in another order.
+enum change { UNCHANGED, ONE_CHANGED, SHUFFLED };
+enum { SHUFFLE_PRIME = 15485863 };
+static enum change change;
+static uint64_t launches;
+
 // Intel's descriptor for zexCounterBasedEventCreate2, whose header is C++.
 struct counter_event_desc {
     uint32_t stype;
@@ -59,7 +65,11 @@ static void create_counter_events(const struct gpu *gpu) {
 static void append_launch(ze_command_list_handle_t list, ze_event_handle_t event) {
     // The values change from launch to launch, as a real program's do.
     uint32_t index = launches_appended++, count = ITEMS - index % GROUP_SIZE;
+    if (change == SHUFFLED && index)
+        index = 1 + (uint64_t)index * SHUFFLE_PRIME % launches;
     float factor = index;
+    if (change != UNCHANGED)
+        count = ITEMS - index % GROUP_SIZE - (change == ONE_CHANGED && index == launches / 2);
     void *values[] = {
         [OUT] = &buffers[index % 2], [IN] = &buffers[(index + 1) % 2], [FACTOR] = &factor, [COUNT] = &count};
     const size_t sizes[] = {
@@ -152,9 +162,9 @@ static double run_batch(void) {
 }
 
 int main(int argc, char **argv) {
-    if (argc != 7)
+    if (argc != 7 && argc != 8)
         fail("usage: launches VARIANT SPIRV in-order|out-of-order|replay-on-queue|replay-on-list "
-             "set|with|once none|pool|counter LAUNCHES");
+             "set|with|once none|pool|counter LAUNCHES [unchanged|one|shuffled]");
     variant = parse_variant(argv[1]);
     route = parse_choice(
         argv[3], (const char *[]){"in-order", "out-of-order", "replay-on-queue", "replay-on-list", NULL});
@@ -162,7 +172,10 @@ int main(int argc, char **argv) {
     signal_kind = parse_choice(argv[5], (const char *[]){"none", "pool", "counter", NULL});
     if (variant == FLOOR && signal_kind == NO_EVENT)
         signal_kind = POOL_EVENT;
-    uint64_t batches = ((uint64_t)parse_count(argv[6]) + BATCH - 1) / BATCH;
+    if (argc == 8)
+        change = parse_choice(argv[7], (const char *[]){"unchanged", "one", "shuffled", NULL});
+    launches = parse_count(argv[6]);
+    uint64_t batches = (launches + BATCH - 1) / BATCH;
 
     struct gpu gpu = open_gpu(variant);
     kernel = load_kernel(&gpu, argv[2]);

@@ -16,6 +16,12 @@ pub struct Args {
     /// How to write the calls
     #[arg(long, value_enum, ignore_case = true, default_value = "text")]
     format: Format,
+    /// Write the run's work as text that is the same for equal runs, which `diff` takes as either side
+    #[arg(long, conflicts_with = "format")]
+    canonical: bool,
+    /// With --canonical, write every call, for `diff --calls`
+    #[arg(long, requires = "canonical")]
+    calls: bool,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -32,7 +38,12 @@ pub fn run(args: Args) -> Result<ExitCode> {
         Format::Text => log::Format::Text,
         Format::Jsonl => log::Format::JsonLines,
     };
-    log::write(&recording, format, std::io::stdout().lock()).context("cannot write the log")?;
+    let out = std::io::stdout().lock();
+    match args.canonical {
+        true => zetrace_diff::write_canonical(&recording, crate::diff::scope(args.calls), out),
+        false => log::write(&recording, format, out),
+    }
+    .context("cannot write the log")?;
     recordings::warn_of_gaps(&args.recording, &recording);
     Ok(ExitCode::SUCCESS)
 }

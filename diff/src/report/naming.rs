@@ -1,0 +1,73 @@
+//! What a report calls entries and values. An object or a list that both runs have goes by its name in the baseline.
+
+use crate::matching::{Matching, NEW, OLD};
+use crate::run::{EntryId, HOST, NONE, Value};
+use crate::spelling::spell;
+use crate::symbols::{HOST_WAIT, Kind, Label, Symbol};
+
+/// The characters of a kernel's name that a line has room for.
+pub const NAME_CHARS: usize = 60;
+
+/// At most so many characters of a text.
+pub fn clip(text: &str, chars: usize) -> String {
+    match text.chars().count() > chars {
+        true => text.chars().take(chars - 1).chain(['…']).collect(),
+        false => text.to_owned(),
+    }
+}
+
+impl Matching<'_> {
+    pub(super) fn label(&self, side: usize, id: EntryId) -> Label {
+        self.symbols[self.runs[side].entry(id).label]
+    }
+
+    /// A kernel's name, a copy's direction, or else the function.
+    pub(super) fn label_name(&self, label: Label) -> &str {
+        Some(&self.symbols[label.name])
+            .filter(|name| !name.is_empty())
+            .unwrap_or(&self.symbols[label.function])
+    }
+
+    pub(super) fn object_name(&self, side: usize, id: EntryId) -> Option<String> {
+        let own = self.runs[side].names.get(&id)?;
+        match self.partner(side, id) {
+            _ if side == OLD => Some(own.clone()),
+            Some(old) => self.object_name(OLD, old),
+            None => Some(format!("new:{own}")),
+        }
+    }
+
+    pub(super) fn stream_name(&self, side: usize, id: EntryId) -> Option<String> {
+        let stream = self.runs[side].entry(id).stream;
+        Some(match (side, *self.stream_partners[side].get(stream as usize)?) {
+            (OLD, _) => self.runs[OLD].streams[stream as usize].name.clone(),
+            (_, NONE) => format!("new:{}", self.runs[NEW].streams[stream as usize].name),
+            (_, old) => self.runs[OLD].streams[old as usize].name.clone(),
+        })
+    }
+
+    /// Such as `axpy, launch 138` or `alloc7 (device)`.
+    pub(super) fn title(&self, side: usize, id: EntryId) -> String {
+        let (label, entry) = (self.label(side, id), self.runs[side].entry(id));
+        let name = clip(self.label_name(label), NAME_CHARS);
+        match self.object_name(side, id) {
+            Some(object) => format!("{object} ({name})"),
+            None if entry.stream == NONE => name,
+            None => format!("{name}, {} {}", label.kind.word(), entry.ordinal),
+        }
+    }
+
+    pub(super) fn value(&self, side: usize, key: Symbol, value: Value) -> String {
+        if key == HOST_WAIT {
+            return true.to_string();
+        }
+        spell(value, self.symbols, |id| match id {
+            HOST => "host".to_owned(),
+            NONE => "nothing".to_owned(),
+            _ if matches!(self.label(side, id).kind, Kind::Launch | Kind::Copy | Kind::Command) => {
+                format!("({} on {})", self.title(side, id), self.stream_name(side, id).unwrap_or_default())
+            }
+            _ => self.object_name(side, id).unwrap_or_else(|| self.title(side, id)),
+        })
+    }
+}
