@@ -12,6 +12,9 @@ use super::{Handle, hints};
 /// Beyond this many entries the oldest is given up, which bounds memory.
 const MAX_ENTRIES: usize = 1 << 17;
 
+/// A lane forgets its earlier waits, whose entries are then read when their own lanes get on.
+const MAX_COUNTERS: usize = 64;
+
 slotmap::new_key_type! { pub(super) struct LaneKey; }
 
 /// Where work runs.
@@ -45,6 +48,8 @@ pub(super) struct Lane {
     pub finished: u64,
     /// Whether its work has waited for other lanes', which then has finished too when its own has.
     pub follows_others: bool,
+    /// The latest counters of other lanes that it waits for, each with the position of the work behind the wait.
+    pub counters: VecDeque<(u64, Claim)>,
     /// Where it ended when it was last polled.
     pub polled_at: u64,
     /// How many entries in a row at its end cannot be polled.
@@ -99,6 +104,7 @@ impl Lane {
             shown: 0,
             finished: 0,
             follows_others: false,
+            counters: VecDeque::new(),
             polled_at: 0,
             passive_run: 0,
             awaited: None,
@@ -202,6 +208,24 @@ impl Tracker {
         if let Some((_, watch)) = lane.awaited.take_if(|(awaited, _)| *awaited < position) {
             self.release(watch);
         }
+        while let Some((_, claim)) = self.lanes[key].counters.pop_front_if(|(behind, _)| *behind <= position)
+        {
+            if let Some(entry) = self.entry(claim) {
+                entry.signal.passive = false;
+            }
+        }
+    }
+
+    /// Notes that a lane's next work waits for an event, whose counter can be asked once that work has finished.
+    pub fn await_counter(&mut self, key: LaneKey, event: Handle) -> Option<()> {
+        let event = self.events.get(&event).filter(|event| event.is_counter)?;
+        let claim = self.watches.get(event.current)?.holder.filter(|claim| claim.lane != key)?;
+        let lane = &mut self.lanes[key];
+        if lane.counters.len() == MAX_COUNTERS {
+            lane.counters.pop_front();
+        }
+        lane.counters.push_back((lane.end(), claim));
+        Some(())
     }
 
     /// Notes that an entry has finished, and all before it.

@@ -146,10 +146,10 @@ impl Tracker {
         if let Some(claim) = watch.holder.filter(|claim| is_copy && claim.lane != lane)
             && self.try_end(claim, false, Asking::Status) != Progress::Ended
         {
-            self.watches[key].tainted = true;
+            (self.watches[key].contended, self.watches[key].tainted) = (true, true);
             self.end_entry(claim, Some(Err(Untimed::Overwritten)));
         }
-        if self.watches[key].tainted { Step::Command(Err(Untimed::Overwritten)) } else { step }
+        if self.watches[key].contended { Step::Command(Err(Untimed::Overwritten)) } else { step }
     }
 
     /// Takes a watch from its holder, since the device is about to write it again.
@@ -188,16 +188,9 @@ impl Tracker {
             return;
         }
         let Some(entry) = self.entry(claim).filter(|entry| entry.execution.is_some()) else { return };
-        // The slot is written by this lane's work, so only this lane's progress tells when to read it.
-        if claim.lane != lane {
-            let execution = entry.execution;
-            self.end_entry(claim, None);
-            return self.push(lane, execution, Signal { watch: slot, face: 0, covers: false, passive: true });
-        }
-        (entry.signal.watch, entry.signal.passive) = (slot, true);
-        self.watches[event].holder = None;
-        self.watches[slot].holder = Some(claim);
-        self.retain(slot);
-        self.release(event);
+        // Only work that follows the copy tells when the slot can be read, so the entry takes the copy's place.
+        let execution = entry.execution;
+        self.end_entry(claim, None);
+        self.push(lane, execution, Signal { watch: slot, face: 0, covers: false, passive: true });
     }
 }

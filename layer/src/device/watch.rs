@@ -44,6 +44,8 @@ pub(super) struct Watch {
     pub last_end: Option<u64>,
     /// The script that was last submitted with it.
     pub script: Option<ScriptId>,
+    /// Two copies of that script may have run at once, and their runs are not followed from then on.
+    pub contended: bool,
     /// The device may still signal it, so it is never lent again.
     pub tainted: bool,
 }
@@ -113,6 +115,7 @@ impl Tracker {
             read_for: None,
             last_end: None,
             script: None,
+            contended: false,
             tainted: false,
         })
     }

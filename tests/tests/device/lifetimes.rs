@@ -8,7 +8,7 @@ use crate::scenario::{on_rig, scenario};
 use crate::timeline::{commands_of, number};
 use crate::truth::{assert_exact, driver_log, trace_on_software_driver};
 
-const WAYS_TO_SEE_COMPLETION: [&str; 16] = [
+const WAYS_TO_SEE_COMPLETION: [&str; 17] = [
     "event",
     "event_query",
     "counter",
@@ -17,6 +17,7 @@ const WAYS_TO_SEE_COMPLETION: [&str; 16] = [
     "barrier_in_a_replay",
     "signal",
     "other_list",
+    "counter_on_other_list",
     "list",
     "synchronous_list",
     "device",

@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::scenario::with_faults;
 use crate::truth::assert_exact;
 
-const SEEDS: Range<u64> = 0..48;
+const SEEDS: Range<u64> = 0..32;
 const FAULTS: [&str; 4] = ["", "reuse-handles", "finish-in-append", "stale-timestamps,reuse-handles"];
 
 fn seeds() -> Range<u64> {

@@ -168,6 +168,10 @@ SCENARIO(killed) {
         OK(zeCommandListAppendSignalEvent(filled(immediate()), event));
         await(event);
     };
+    ways["counter_on_other_list"] = [&] {
+        event = event_of({Route::COUNTER_CORE, true});
+        ways["other_list"]();
+    };
     ways["other_list"] = [&] {
         filled(immediate(), event);
         List follower = immediate();
