@@ -181,7 +181,8 @@ def reading(name: str, about: str, program: str, *arguments: str | int) -> Case:
     figures = (
         Figure("export_rate", "`export`, million calls a second", (Target(8, at_least=True),)),
         Figure("log_rate", "`log`, million calls a second"),
-        Figure("summary_rate", "`summary`, million calls a second", (Target(30, at_least=True),)),
+        Figure("summary_rate", "`summary`, million calls a second"),
+        Figure("summary_cpu_rate", "`summary`, million calls a CPU second", (Target(30, at_least=True),)),
     )
     return Case(name, about, program, (SPIRV, *arguments), figures, ALONE, Mode.READ, 3)
 

@@ -92,6 +92,7 @@ def _read_recording(zetrace: Path, case: Case, folder: Path, sample: Sample) -> 
         seconds["log_rate"] = run(Command((zetrace, "log", recording)), keep_stdout=False).seconds
         summary = run(Command((zetrace, "summary", "--format", "json", recording)))
         seconds["summary_rate"] = summary.seconds
+        seconds["summary_cpu_rate"] = summary.cpu_seconds
     elif completeness.launches_of(sample) and not trace.exists():
         # Only the trace tells how many commands were timed.
         run(export)

@@ -72,7 +72,10 @@ impl Watch {
     #[inline(always)]
     pub fn before(self, params: &[u8]) {
         let handle = |offset: Option<usize>| {
-            params[offset?..].first_chunk().map(|bytes| usize::from_ne_bytes(*bytes)).filter(|&value| value != 0)
+            params[offset?..]
+                .first_chunk()
+                .map(|bytes| usize::from_ne_bytes(*bytes))
+                .filter(|&value| value != 0)
         };
         let mut is_wanted = self.always;
         for offset in self.handles {

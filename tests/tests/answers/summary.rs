@@ -28,7 +28,7 @@ fn figures_equal_sql_over_the_trace_in_perfetto() {
     let device = "select sum(dur), max(ts + dur) - min(ts), count(*), sum(extract_arg(arg_set_id, 'args.bytes')) \
                   from slice where category in ('kernel', 'copy')";
     let latency = "select sum(b.ts - a.ts) from flow join slice a on a.id = slice_out join slice b on b.id = slice_in \
-                   where a.category = 'api' and b.category = 'kernel'";
+                   where a.name glob '*Append*' and b.category = 'kernel'";
     let [times, device, latency] = perfetto::queries(outcome.trace().path, [times, device, latency]);
 
     let tables = [("api", "calls"), ("kernel", "kernels"), ("copy", "copies")];
