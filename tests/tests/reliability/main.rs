@@ -3,6 +3,7 @@
 //! Tests that are marked `ignore` are the long versions of others.
 
 mod bad_calls;
+mod commands;
 mod endings;
 mod life;
 mod numbered;

@@ -12,6 +12,8 @@ use crate::{
 };
 
 const SMALL_DISK_BYTES: u64 = 4 << 20;
+/// So many fit in the space that a recording starts with, however slowly its chunks are compressed.
+const CALLS_IN_FIRST_SLOTS: u32 = 15_000;
 
 /// Runs a scenario with a small file system of its own at `out`, and keeps the recording.
 fn on_small_disk(name: &str) -> Outcome {
@@ -34,7 +36,7 @@ fn assert_stopped(outcome: &Outcome, reason: &str) {
     let line = outcome.stderr.lines().next().unwrap();
     assert!(line.contains(reason), "{}", outcome.stderr);
     let found = numbered::read(&outcome.recording());
-    assert!(found.counts[&0] >= 50_000, "{:?}", found.counts);
+    assert!(found.counts[&0] >= CALLS_IN_FIRST_SLOTS, "{:?}", found.counts);
     assert!(matches!(&found.gaps[..], [Gap::Stopped(why), ..] if why.contains(reason)), "{:?}", found.gaps);
     let trace = outcome.folder().join("later.json");
     process::stdout(product::zetrace().arg("export").arg(outcome.recording()).arg("-o").arg(&trace));
