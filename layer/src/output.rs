@@ -4,9 +4,10 @@ use std::ffi::{CStr, c_char};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use zetrace_recording::write::Recorder;
+use zetrace_recording::write::{Recorder, RingPlan};
 use zetrace_recording::{EXTENSION, Process};
 
+use crate::exporter::Exporter;
 use crate::session::Start;
 use crate::{report, say};
 
@@ -22,6 +23,7 @@ pub(crate) struct Output {
     pub recorder: &'static Recorder,
     pub path: PathBuf,
     pub pid: u32,
+    pub exporter: Exporter,
 }
 
 impl Output {
@@ -29,10 +31,18 @@ impl Output {
     pub fn create(start: &Start) -> Option<Self> {
         start.problems.iter().for_each(|problem| say::line(format_args!("{problem}")));
         let folder = start.folder.join(start.settings.output.as_deref().unwrap_or(Path::new("")));
-        match Self::create_in(&folder, &describe_process(start)) {
+        let ring = start.settings.ring.map(|bytes| RingPlan { bytes, keeper: zetrace_timeline::keeper });
+        match Self::create_in(&folder, &describe_process(start), ring) {
             Ok(output) => {
                 tracing::debug!(path = ?output.path, "recording");
                 report::recording(&output.path);
+                crate::select::attach(output.recorder, &start.settings);
+                if !output.recorder.is_mapped() {
+                    say::line(format_args!(
+                        "files in {} cannot be mapped, so a crash would lose the last 0.1 s of calls",
+                        folder.components().as_path().display()
+                    ));
+                }
                 Some(output)
             }
             Err(error) => {
@@ -49,7 +59,7 @@ impl Output {
         }
     }
 
-    fn create_in(folder: &Path, process: &Process) -> io::Result<Self> {
+    fn create_in(folder: &Path, process: &Process, ring: Option<RingPlan>) -> io::Result<Self> {
         std::fs::create_dir_all(folder).map_err(|error| match error.kind() {
             io::ErrorKind::AlreadyExists => io::ErrorKind::NotADirectory.into(),
             _ => error,
@@ -57,13 +67,17 @@ impl Output {
         let rank = process.rank.map(|rank| format!(".rank{rank}")).unwrap_or_default();
         let stem =
             format!("{}.{}.{}{rank}", name_part(&process.program), name_part(&process.host), process.pid);
+        let format = crate::exit::format_of(crate::session::start().settings.export);
         // Process ids come again: after `exec`, in containers, and over time.
         let mut path = folder.join(format!("{stem}.{EXTENSION}"));
         for attempt in 2_u64.. {
-            if zetrace_timeline::trace_beside(&path).symlink_metadata().is_err() {
-                match Recorder::create(&path, process, SCHEMA_BLOCK, on_stop) {
+            if zetrace_timeline::trace_beside(&path, format).symlink_metadata().is_err() {
+                match Recorder::create_with(&path, process, SCHEMA_BLOCK, ring, on_stop) {
                     Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
-                    created => return Ok(Self { recorder: created?, path, pid: process.pid }),
+                    created => {
+                        let exporter = Exporter::new(&path);
+                        return Ok(Self { recorder: created?, path, pid: process.pid, exporter });
+                    }
                 }
             }
             path = folder.join(format!("{stem}.{attempt}.{EXTENSION}"));
@@ -73,7 +87,8 @@ impl Output {
 }
 
 fn on_stop(error: &io::Error) {
-    say::line(format_args!("recording stopped: {error}; the program runs on, and the calls so far are kept"));
+    let kept = if error.kind() == io::ErrorKind::NotFound { "" } else { ", and the calls so far are kept" };
+    say::line(format_args!("recording stopped: {error}; the program runs on{kept}"));
 }
 
 fn describe_process(start: &Start) -> Process {

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicPtr, Ordering};
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::SystemTime;
 
-use zetrace_recording::write::{choose_clock, sample_clocks};
+use zetrace_recording::write::{choose_clock, discreetly, sample_clocks};
 use zetrace_recording::{ClockSample, Note};
 use zetrace_settings::{Problem, Settings};
 
@@ -38,17 +38,31 @@ pub(crate) fn start() -> &'static Start {
     START.get_or_init(|| {
         let (settings, problems) = Settings::from_env();
         crate::say::route_diagnostics(settings.log.as_deref());
+        crate::say::remember_stderr();
+        crate::thread::start();
+        // SAFETY: takes no argument.
+        if unsafe { libc::syscall(libc::SYS_gettid) } == i64::from(std::process::id()) {
+            crate::stack::remember_main_thread();
+            crate::last_thread::watch_main();
+        }
         choose_clock();
         let origin = sample_clocks();
         let since_1970 = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
         SESSION.store(Box::into_raw(Box::default()), Ordering::Release);
         crate::device::reset(settings.device);
+        crate::select::start(&settings, origin.ticks);
+        crate::kernels::reset();
         crate::exit::register(crate::exit::on_exit);
         // SAFETY: the layer is never unloaded.
         unsafe { libc::pthread_atfork(None, None, Some(on_fork_in_child)) };
         let folder = std::env::current_dir().unwrap_or_default();
         Start { settings, problems, folder, origin, origin_unix_ns: since_1970.as_nanos() as u64 }
     })
+}
+
+/// Whether this process is traced.
+pub(crate) fn has_started() -> bool {
+    START.get().is_some()
 }
 
 fn session() -> &'static Session {
@@ -77,6 +91,10 @@ pub(crate) fn existing_output() -> Option<&'static Output> {
 
 /// Puts a note in the recording, now or when there is one. An equal note is written once.
 pub(crate) fn note(note: Note) {
+    discreetly(|| note_once(note));
+}
+
+fn note_once(note: Note) {
     let session = session();
     let mut guard = session.notes.lock().unwrap_or_else(PoisonError::into_inner);
     let (notes, recorded) = &mut *guard;
@@ -92,7 +110,9 @@ pub(crate) fn note(note: Note) {
 
 extern "C" fn on_fork_in_child() {
     crate::thread::forget_after_fork();
+    crate::last_thread::watch_main();
     crate::device::reset(crate::device::is_on());
+    crate::kernels::reset();
     crate::driver::added_calls();
     let notes = session().notes.try_lock().map(|notes| notes.0.clone()).unwrap_or_default();
     let child = Session { output: OnceLock::new(), notes: Mutex::new((notes, false)) };

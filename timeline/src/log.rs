@@ -48,7 +48,10 @@ fn text_call(out: &mut Vec<u8>, call: &CallView, origin: Nanos) {
     out.extend(std::iter::repeat_n(b' ', 2 * call.raw.call.depth));
     out.extend_from_slice(call.function.name.as_bytes());
     out.push(b'(');
-    call.show_params(&mut Text::new(out));
+    let mut text = Text::new(out);
+    call.show_params(&mut text);
+    call.show_detail(&mut text);
+    call.show_backtrace(&mut text);
     out.extend_from_slice(b") = ");
     call.shown_result().spell(out);
     call.end.inspect(|end| push_duration(out, end.0 - call.start.0));
@@ -120,7 +123,9 @@ fn json_call(out: &mut Vec<u8>, call: &CallView, origin: Nanos) {
     json.key("args");
     json.open(Group::Struct);
     call.show_params(&mut json);
+    call.show_detail(&mut json);
     json.close(Group::Struct);
     json.entry("result", call.shown_result());
+    call.show_backtrace(&mut json);
     json.close(Group::Struct);
 }

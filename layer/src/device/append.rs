@@ -2,6 +2,7 @@
 
 use std::ptr::null_mut;
 
+use ddi_tables::ids;
 use zetrace_recording::write::discreetly;
 use zetrace_recording::{ExecutionId, Fact, ScriptId, Untimed};
 
@@ -11,6 +12,7 @@ use super::intercept::Job;
 use super::lane::{LaneKey, Signal};
 use super::lists::{List, Target};
 use super::pools::Stamps;
+use super::printf::Printer;
 use super::script::{Holding, Step};
 use super::shelf::{Kind, Recipe};
 use super::snapshot::append_save;
@@ -18,6 +20,7 @@ use super::submit::Submission;
 use super::tracker::Tracker;
 use super::watch::WatchKey;
 use crate::driver::own;
+use crate::select::Hiding;
 
 /// After this many entries that cannot be polled, an in-order lane gets a lent signal that can.
 const MARK_EVERY: u32 = 64;
@@ -29,6 +32,8 @@ pub(super) struct Append {
     pub snapshot: Option<Handle>,
     /// The program's event, to be signalled after the command, which carries a lent one.
     pub relayed: Option<Handle>,
+    /// That lent one, if the command is a kernel that prints.
+    printer: Option<Printer>,
     /// A lent event to be signalled after it.
     pub mark: Option<Handle>,
     /// What the driver is given in place of the program's array of lists.
@@ -48,15 +53,23 @@ enum Destination {
     Script(ScriptId),
 }
 
+impl Append {
+    pub fn is_scripted(&self) -> bool {
+        matches!(self.destination, Destination::Script(_))
+    }
+}
+
 impl Tracker {
     pub fn before_append(&mut self, job: &mut Job, shape: &Shape, appended: Appended) -> Append {
         let handle = job.call.subject();
         let face = shape.event.map_or(0, |param| job.original.get(param));
-        let destination = Destination::Unknown { is_command: appended == Appended::Command };
+        let is_command = appended == Appended::Command;
+        let destination = Destination::Unknown { is_command: is_command && job.hiding == Hiding::Shown };
         let mut append = Append {
             list: handle,
             snapshot: None,
             relayed: None,
+            printer: None,
             mark: None,
             lists: Vec::new(),
             face,
@@ -77,13 +90,28 @@ impl Tracker {
         self.note_waits(target, &waits);
         *job.scratch = waits;
 
-        self.choose_steps(&mut append, job, shape, appended, List { target, ..list }, target != list.target);
+        // A mutable command may be given another kernel, so no filter hides it.
+        let is_hidden = is_command
+            && match target {
+                Target::Lane(_) => job.hiding != Hiding::Shown,
+                Target::Script(_) => job.hiding == Hiding::Filtered && list.next_id.is_none(),
+            };
+        // A hidden command is only a signal, but must not be given an event that the layer added timestamps to.
+        let is_added = || self.events.get(&face).is_some_and(|event| event.stamps == Stamps::Added);
+        let chosen = if is_hidden && !is_added() { Appended::Signal } else { appended };
+        self.choose_steps(&mut append, job, shape, chosen, List { target, ..list }, target != list.target);
+        let appended = if is_hidden { Appended::Signal } else { appended };
+        if is_hidden {
+            append.steps[0] = append.steps[0].and_then(Step::hidden);
+        }
         append.destination = match target {
             Target::Lane(lane) => {
                 Destination::Lane(self.submit_append(&mut append, job, appended, list, lane))
             }
             Target::Script(script) => {
-                if target == list.target && list.next_id.is_none() {
+                // What is appended to a list before it forks into a capture would run at once.
+                let is_recording = target == list.target || self.captures.script_for(handle, &[]).is_some();
+                if is_recording && list.next_id.is_none() {
                     self.save_in_list(&append, list, script, appended);
                 }
                 Destination::Script(script)
@@ -94,6 +122,9 @@ impl Tracker {
 
     /// The driver has answered the program's append, and those of the layer around it.
     pub fn after_append(&mut self, append: Append, accepted: bool, saved: bool) {
+        if let Some(printer) = append.printer.filter(|_| accepted) {
+            self.add_printer(append.face, printer);
+        }
         let steps = append.steps.into_iter().flatten();
         match append.destination {
             Destination::Unknown { is_command: true } if accepted => {
@@ -135,6 +166,7 @@ impl Tracker {
                     watch.is_some_and(|watch| watch.holder.map_or(watch.stale, |claim| claim.lane == lane))
                 };
                 self.lanes[lane].follows_others |= !waits.iter().all(is_settled);
+                waits.iter().for_each(|&event| _ = self.await_counter(lane, event));
             }
             Target::Script(id) => {
                 for &event in waits {
@@ -169,8 +201,9 @@ impl Tracker {
         };
         let passed = watch.and_then(|key| self.watches.get(key)).map_or(face, |watch| watch.place.handle());
         job.call.set(param, passed);
-        // A graph's forks run side by side.
-        let covers = list.in_order && !captured;
+        // A barrier with no waits follows all earlier commands of any list. A graph's forks run side by side.
+        let is_barrier = job.call.id == ids::zeCommandListAppendBarrier && job.scratch.is_empty();
+        let covers = (list.in_order || is_barrier) && !captured;
         let theirs = watch.map(|watch| Signal { watch, face, covers, passive: list.in_order });
         match appended {
             Appended::Reset => return append.steps[0] = watch.map(Step::Reset),
@@ -187,6 +220,8 @@ impl Tracker {
             let lent = self.take(list.events);
             job.call.set(param, lent.map_or(0, |key| self.watches[key].place.handle()));
             append.relayed = relays.then_some(passed);
+            append.printer =
+                lent.filter(|_| relays).and_then(|lent| Printer::of(job, lent, list.engine.context));
             let signal = lent.map(|watch| Signal { watch, face: 0, covers, passive: false });
             [Some(Step::Command(signal.ok_or(Untimed::NoEvent))), theirs.map(Step::Mark)]
         } else if let (Some(signal), Some(Stamps::Added | Stamps::Wanted)) = (theirs, stamps) {
@@ -206,6 +241,7 @@ impl Tracker {
         lane: LaneKey,
     ) -> Submission {
         let mut submission = self.begin_submission(lane);
+        submission.is_hidden = job.hiding != Hiding::Shown;
         let mut execution = ExecutionId::default();
         match appended {
             Appended::Command => {
@@ -240,14 +276,24 @@ impl Tracker {
     /// Submits the scripts of a call's `phCommandLists`, and puts snapshots among them where they are needed.
     /// The array that this returns must last until the call has returned.
     pub fn submit_lists(&mut self, submission: &mut Submission, job: &mut Job) -> Vec<Handle> {
+        submission.is_hidden = job.hiding != Hiding::Shown;
         let param = job.call.named("phCommandLists");
         let mut passed = std::mem::take(job.scratch);
         passed.clear();
+        // Intel's driver chains each list to the next by patching it, even while it runs, so a snapshot goes between
+        // two of the program's only where it must.
+        let mut part = 0;
         for list in job.original.handles(param, job.readable) {
-            self.script_of(list).inspect(|&script| self.submit_script(submission, script));
-            passed.extend(self.protect(submission));
+            if let Some(script) = self.script_of(list) {
+                if passed.len() > part && self.needs_own_snapshot(submission, script) {
+                    self.protect(submission).inspect(|&snapshot| passed.insert(part, snapshot));
+                    part = passed.len();
+                }
+                self.submit_script(submission, script);
+            }
             passed.push(list);
         }
+        self.protect(submission).inspect(|&snapshot| passed.insert(part, snapshot));
         if submission.snapshots.is_empty() {
             *job.scratch = passed;
             return Vec::new();
@@ -256,10 +302,14 @@ impl Tracker {
         passed
     }
 
-    /// Before a regular list resets or signals an event that holds a command's timestamps, it saves them in a slot.
+    /// Before a script resets or signals an event that holds a command's timestamps, it saves them in a slot.
     fn save_in_list(&mut self, append: &Append, list: List, id: ScriptId, appended: Appended) -> Option<()> {
-        let event: WatchKey = self.events.get(&append.face)?.current;
-        let holding = self.scripts.get_mut(&id)?.holding.remove(&event)?;
+        let (event, stamps): (WatchKey, _) =
+            self.events.get(&append.face).map(|event| (event.current, event.stamps))?;
+        let script = self.scripts.get_mut(&id)?;
+        // A mutable command may be given this event later.
+        let may_hold = !script.mutable.is_empty() && stamps != Stamps::None;
+        let holding = script.holding.remove(&event).or(may_hold.then_some(Holding::Awaited))?;
         if holding == Holding::Awaited && appended != Appended::Reset
             || list.visitable
             || !self.can_compute(list.engine)

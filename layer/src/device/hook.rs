@@ -56,6 +56,10 @@ pub(crate) const fn is_hooked(function: FunctionId) -> bool {
     !matches!(shape(function).hook, Hook::None)
 }
 
+pub(crate) fn is_append(function: FunctionId) -> bool {
+    matches!(SHAPES[function.index()].hook, Hook::Append(_))
+}
+
 /// Whether the call needs the tracker only if [`super::concerns`] says so for its first parameter.
 pub(crate) const fn is_event_query(function: FunctionId) -> bool {
     matches!(shape(function).hook, Hook::QueryEvent)

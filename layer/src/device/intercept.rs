@@ -19,8 +19,10 @@ use super::tracker::{self, Tracker};
 use super::{Handle, concerns};
 use crate::call::Forward;
 use crate::driver::{self, own};
+use crate::kernels::KnownKernels;
 use crate::passing::Passing;
 use crate::readable::Readable;
+use crate::select::Hiding;
 use crate::thread::Thread;
 
 /// A call, with what its hooks need of its thread.
@@ -31,8 +33,10 @@ pub(super) struct Job<'a> {
     pub original: &'a Passing,
     /// The driver's function.
     pub next: usize,
+    pub hiding: Hiding,
     pub readable: &'a mut Readable,
     pub scratch: &'a mut Vec<Handle>,
+    pub kernels: &'a mut KnownKernels,
 }
 
 /// What is left to do when the driver has answered.
@@ -65,6 +69,10 @@ pub(crate) struct Intercepted {
     accepted: bool,
     /// Whether commands have been seen to end during the call.
     collected: bool,
+    /// Whether the call is shown. A command that is not gets no execution.
+    pub hiding: Hiding,
+    /// Whether any fact has been recorded during the call.
+    pub has_facts: bool,
 }
 
 impl Intercepted {
@@ -80,6 +88,8 @@ impl Intercepted {
             saved: false,
             accepted: false,
             collected: false,
+            hiding: Hiding::Shown,
+            has_facts: false,
         }
     }
 
@@ -116,6 +126,11 @@ impl Intercepted {
                 _ => Pending::Nothing,
             };
         });
+    }
+
+    /// Whether it adds to a regular list or a graph. Call it after [`Self::before`].
+    pub fn is_scripted(&self) -> bool {
+        matches!(&self.pending, Pending::Append(append) if append.is_scripted())
     }
 
     /// Makes the call, and those of the layer that go around it. No lock is held.
@@ -196,6 +211,9 @@ impl Intercepted {
                 }
                 _ if value != 0 => {}
                 _ if hook == Hook::QueryEvent => {
+                    if job.call.id == ids::zeEventHostSynchronize {
+                        tracker.flush_printer(job.original.subject());
+                    }
                     tracker.event_seen(job.original.subject(), job.call.subject())
                 }
                 _ if hook == Hook::Manage => _ = after_managing(tracker, job),
@@ -218,10 +236,13 @@ impl Intercepted {
             call: &mut self.call,
             original: &self.original,
             next: self.forward.next as usize,
+            hiding: self.hiding,
             readable: &mut thread.readable,
             scratch: &mut thread.handles,
+            kernels: &mut thread.kernels,
         };
         work(&mut tracker, &mut job, &mut self.pending, &mut self.replaced);
+        self.has_facts |= !tracker.facts.is_empty();
         self.collected |= tracker.flush(&mut thread.stream);
     }
 }
@@ -263,6 +284,7 @@ fn before_managing(tracker: &mut Tracker, job: &mut Job) -> Option<Pending> {
         ids::zeFenceDestroy => _ = tracker.fences.remove(&subject),
         ids::zeContextDestroy => {
             tracker.abandon(subject);
+            tracker.forget_printers(subject);
             tracker.sample_used();
             tracker.clear_snapshots(Some(subject));
             tracker.clear_shelves(Some(subject));

@@ -18,6 +18,7 @@ mod lists;
 mod mutable;
 mod poll;
 mod pools;
+mod printf;
 mod script;
 mod shelf;
 mod snapshot;
@@ -27,7 +28,7 @@ mod watch;
 
 pub(crate) use collector::stop;
 pub(crate) use hints::concerns;
-pub(crate) use hook::{is_event_query, is_hooked};
+pub(crate) use hook::{is_append, is_event_query, is_hooked};
 pub(crate) use intercept::Intercepted;
 pub(crate) use tracker::{is_on, reset};
 

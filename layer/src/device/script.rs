@@ -19,6 +19,14 @@ pub(super) enum Step {
 }
 
 impl Step {
+    /// What is left of it when its command is not to be timed.
+    pub fn hidden(self) -> Option<Self> {
+        match self {
+            Self::Command(signal) => signal.ok().map(Self::Mark),
+            other => Some(other),
+        }
+    }
+
     /// The watches that a script keeps a use of for this step.
     pub fn watches(self) -> impl Iterator<Item = WatchKey> {
         let (first, second) = match self {

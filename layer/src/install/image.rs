@@ -68,6 +68,11 @@ impl Image {
         OsStr::from_bytes(self.path.to_bytes()).as_ref()
     }
 
+    /// What was added to the addresses in its file.
+    pub fn base(&self) -> usize {
+        self.base
+    }
+
     /// The addresses from its first segment to its last.
     pub fn extent(&self) -> Range<usize> {
         self.spans(libc::PT_LOAD).reduce(|first, last| first.start..last.end).unwrap_or_default()

@@ -17,11 +17,11 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Once;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use zetrace_settings::Layers;
+use zetrace_settings::{Layers, Settings};
 use zetrace_settings::report::Step;
 
+pub(crate) use image::Image;
 use crate::{report, say, session};
-use image::Image;
 
 const TOO_LATE: &str = "a static loader initialised Level Zero unseen; build the program without -pg, and set \
                         ZE_ENABLE_LAYERS before it starts";
@@ -40,9 +40,13 @@ extern "C" fn zetrace_activate(in_loader: *const c_void, constructed: bool) {
         let (layers, problem) = Layers::from_env();
         VALIDATION.fetch_or(layers.validation, Relaxed);
         if layers.trace {
-            TRACE.store(true, Relaxed);
             STARTED.call_once(|| {
                 report::start();
+                let settings = Settings::from_env().0;
+                if !settings.ranks.contains(settings.rank) {
+                    return report::step(Step::Spared, "");
+                }
+                TRACE.store(true, Relaxed);
                 session::start();
             });
         }

@@ -10,14 +10,23 @@ use std::path::{Path, PathBuf};
 
 use zerocopy::IntoBytes;
 
-use super::slot::Slot;
+use super::slot::{self, Slot};
+use super::unmapped::UnmappedSlot;
 use crate::Room;
 use crate::block::{BlockHead, FileHead, SLOT_ALIGNMENT, SLOT_BYTES, kind};
 
 /// A program that has closed its standard streams expects its next files to get those numbers.
 const FIRST_PRIVATE_DESCRIPTOR: i32 = 3;
+/// A program that closes ours is not given this number again soon. A higher one would make the kernel grow its
+/// table, which takes milliseconds.
+const PREFERRED_DESCRIPTOR: i32 = 56;
+/// Room for so many slots is allocated at the start, since a call from a signal handler must not allocate.
+pub(super) const EXPECTED_SLOTS: usize = 1024;
 /// A file is worth writing again without its slots while they are more than one part in so many.
 const COMPACTION_RATIO: u64 = 32;
+
+/// Whoever can write the file can pause the process, so only its owner can, whatever the umask.
+const MODE: u32 = 0o644;
 
 pub(super) struct BlockFile {
     path: PathBuf,
@@ -27,24 +36,26 @@ pub(super) struct BlockFile {
     len: u64,
     room: Room,
     slot_blocks: Vec<Range<u64>>,
+    unmapped: Vec<UnmappedSlot>,
     block: Vec<u8>,
 }
 
 impl BlockFile {
     /// Creates the file. It fails if the name is taken, by a symbolic link too.
     pub fn create(path: &Path) -> io::Result<Self> {
-        Self::adopt(path, File::options().read(true).write(true).create_new(true).open(path)?, 0)
+        Self::adopt(path, File::options().read(true).write(true).create_new(true).mode(MODE).open(path)?, 0)
     }
 
     fn adopt(path: &Path, file: File, len: u64) -> io::Result<Self> {
         Ok(Self {
             path: path.to_owned(),
             identity: identity(&file.metadata()?),
-            file: above_standard_streams(file)?,
+            file: above_standard_streams(&file)?,
             len,
             room: Room::default(),
-            slot_blocks: Vec::new(),
-            block: Vec::new(),
+            slot_blocks: Vec::with_capacity(EXPECTED_SLOTS),
+            unmapped: Vec::new(),
+            block: Vec::with_capacity(SLOT_BYTES + SLOT_BYTES / 2),
         })
     }
 
@@ -52,7 +63,8 @@ impl BlockFile {
     pub fn write_head(&mut self, stop_reason: &str) -> io::Result<()> {
         let head = FileHead::new(stop_reason);
         let head_len = size_of::<FileHead>() as u64;
-        self.prepare(head_len.saturating_sub(self.len))?;
+        self.check_descriptor()?;
+        self.room.claim(&self.file, 0, head_len)?;
         self.len = self.len.max(head_len);
         self.file.write_all_at(head.as_bytes(), 0)
     }
@@ -67,10 +79,30 @@ impl BlockFile {
         Ok(())
     }
 
-    pub fn append_slots(
-        &mut self,
-        count: usize,
-    ) -> io::Result<impl DoubleEndedIterator<Item = Slot> + use<>> {
+    /// Appends a block of `bytes` in all whose payload is zeros, and returns where that starts.
+    pub fn append_empty(&mut self, kind: u32, bytes: u64) -> io::Result<u64> {
+        self.prepare(bytes)?;
+        let payload_start = self.len + size_of::<BlockHead>() as u64;
+        self.file.set_len(self.len + bytes)?;
+        let head = BlockHead::new(kind, bytes as usize - size_of::<BlockHead>(), 0);
+        self.file.write_all_at(head.as_bytes(), self.len)?;
+        self.len += bytes;
+        Ok(payload_start)
+    }
+
+    /// Writes inside a block from [`Self::append_empty`].
+    pub fn write_at(&mut self, bytes: &[u8], offset: u64) -> io::Result<()> {
+        self.prepare(0)?;
+        self.file.write_all_at(bytes, offset)
+    }
+
+    /// A second descriptor, for a moment.
+    pub fn duplicate(&mut self) -> io::Result<File> {
+        self.prepare(0)?;
+        above_standard_streams(&self.file).map(ManuallyDrop::into_inner)
+    }
+
+    pub fn append_slots(&mut self, count: usize, mut take: impl FnMut(Slot)) -> io::Result<()> {
         let payload_start = self.len + size_of::<BlockHead>() as u64;
         let first_slot = payload_start.next_multiple_of(SLOT_ALIGNMENT);
         let block = self.len..first_slot + (count * SLOT_BYTES) as u64;
@@ -80,8 +112,15 @@ impl BlockFile {
         let error = unsafe {
             libc::posix_fallocate(self.file.as_raw_fd(), block.start as i64, (block.end - block.start) as i64)
         };
-        if error != 0 {
-            return Err(io::Error::from_raw_os_error(error));
+        match error {
+            0 => {}
+            libc::EINVAL | libc::EOPNOTSUPP | libc::ENOSYS => {
+                self.block.clear();
+                self.block.resize(SLOT_BYTES, 0);
+                let mut slots = (first_slot..block.end).step_by(SLOT_BYTES);
+                slots.try_for_each(|offset| self.file.write_all_at(&self.block, offset))?;
+            }
+            _ => return Err(io::Error::from_raw_os_error(error)),
         }
         let head = BlockHead::new(kind::SLOTS, (block.end - payload_start) as usize, 0);
         self.file.write_all_at(head.as_bytes(), block.start)?;
@@ -90,9 +129,27 @@ impl BlockFile {
         // SAFETY: this process made the file, and only the slots' owners write this range.
         let mapping = unsafe {
             memmap2::MmapOptions::new().offset(first_slot).len(count * SLOT_BYTES).map_mut(&*self.file)
-        }?;
-        let mapping = Box::leak(Box::new(mapping));
-        Ok(Slot::split(mapping))
+        };
+        let is_mapped = mapping.is_ok();
+        let memory = slot::leak(mapping.or_else(|_| memmap2::MmapMut::map_anon(count * SLOT_BYTES))?);
+        for (slot, offset) in Slot::split(memory).zip((first_slot..).step_by(SLOT_BYTES)) {
+            self.unmapped.extend((!is_mapped).then(|| UnmappedSlot::new(&slot, offset)));
+            take(slot);
+        }
+        Ok(())
+    }
+
+    /// Whether some slots reach the file only through [`Self::save_unmapped`].
+    pub fn has_unmapped(&self) -> bool {
+        !self.unmapped.is_empty()
+    }
+
+    /// # Safety
+    /// No slot is freed meanwhile.
+    pub unsafe fn save_unmapped(&mut self) -> io::Result<()> {
+        self.prepare(0)?;
+        // SAFETY: the caller's promise.
+        self.unmapped.iter_mut().try_for_each(|slot| unsafe { slot.save(&self.file) })
     }
 
     /// Replaces the file with a copy that lacks the slots, all of which must be free. Says whether it did.
@@ -120,14 +177,19 @@ impl BlockFile {
 
     /// Checks that the descriptor is still this file, and that the file may grow by `more`.
     fn prepare(&mut self, more: u64) -> io::Result<()> {
+        self.check_descriptor()?;
+        self.room.claim(&self.file, self.len, more)
+    }
+
+    fn check_descriptor(&mut self) -> io::Result<()> {
         let metadata = match self.file.metadata() {
             Ok(metadata) if identity(&metadata) == self.identity => metadata,
             _ => self.reopen()?,
         };
         if metadata.nlink() == 0 {
-            return Err(io::Error::other("the file was removed"));
+            return Err(io::Error::new(io::ErrorKind::NotFound, "the file was removed"));
         }
-        self.room.claim(&self.file, self.len, more)
+        Ok(())
     }
 
     fn reopen(&mut self) -> io::Result<Metadata> {
@@ -136,7 +198,7 @@ impl BlockFile {
         if identity(&metadata) != self.identity {
             return Err(io::Error::other("the file was replaced"));
         }
-        self.file = above_standard_streams(file)?;
+        self.file = above_standard_streams(&file)?;
         Ok(metadata)
     }
 }
@@ -145,11 +207,12 @@ fn identity(metadata: &Metadata) -> (u64, u64) {
     (metadata.dev(), metadata.ino())
 }
 
-fn above_standard_streams(file: File) -> io::Result<ManuallyDrop<File>> {
+fn above_standard_streams(file: &File) -> io::Result<ManuallyDrop<File>> {
     // SAFETY: takes only integers.
-    match unsafe { libc::fcntl(file.as_raw_fd(), libc::F_DUPFD_CLOEXEC, FIRST_PRIVATE_DESCRIPTOR) } {
-        -1 => Err(io::Error::last_os_error()),
+    let copy = |lowest: i32| unsafe { libc::fcntl(file.as_raw_fd(), libc::F_DUPFD_CLOEXEC, lowest) };
+    match [PREFERRED_DESCRIPTOR, FIRST_PRIVATE_DESCRIPTOR].into_iter().map(copy).find(|&new| new != -1) {
+        None => Err(io::Error::last_os_error()),
         // SAFETY: the descriptor is new, so nothing else owns it.
-        descriptor => Ok(ManuallyDrop::new(unsafe { File::from_raw_fd(descriptor) })),
+        Some(descriptor) => Ok(ManuallyDrop::new(unsafe { File::from_raw_fd(descriptor) })),
     }
 }

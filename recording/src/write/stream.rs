@@ -4,6 +4,7 @@ use std::mem::ManuallyDrop;
 
 use ddi_tables::FunctionId;
 
+use super::discreet::thread_id;
 use super::slot::Slot;
 use super::{Recorder, discreetly, now};
 use crate::block::{CHUNK_BYTES, ChunkHead};
@@ -32,8 +33,7 @@ pub struct Stream {
 impl Stream {
     /// Starts a stream for the calling thread.
     pub fn new(recorder: &'static Recorder) -> Self {
-        // SAFETY: takes no argument. Older C libraries have no wrapper for it.
-        let tid = unsafe { libc::syscall(libc::SYS_gettid) } as u32;
+        let tid = thread_id();
         let head = ChunkHead { stream: recorder.new_stream_id(), tid, ..ChunkHead::default() };
         let slot = recorder.lend(tid);
         let in_file = slot.is_some();
@@ -41,6 +41,12 @@ impl Stream {
         let mut stream = Self { slot, used: 0, clock: now(), calls: 0, in_file, head, recorder };
         stream.begin_chunk();
         stream
+    }
+
+    /// In the child of a `fork`: whatever is written from now on goes nowhere, as the file is the parent's.
+    pub fn disown(&mut self) {
+        self.slot.detach();
+        self.in_file = false;
     }
 
     /// Records that a call starts now. The record is in the file when this returns.
@@ -106,6 +112,13 @@ impl Stream {
     pub fn cut(&mut self) {
         // SAFETY: no bytes are read.
         unsafe { self.put_sized(record::POINTEE_CUT, &[], [].as_ptr(), 0) };
+    }
+
+    /// Has readers follow the next call without showing it.
+    #[inline]
+    pub fn hide_next(&mut self) {
+        // SAFETY: no bytes are read.
+        unsafe { self.put_sized(record::HIDDEN, &[], [].as_ptr(), 0) };
     }
 
     /// Records a fact.
@@ -207,6 +220,8 @@ impl Drop for Stream {
         let slot = unsafe { ManuallyDrop::take(&mut self.slot) };
         if self.in_file {
             self.recorder.hand_in(slot, self.calls);
+        } else {
+            slot.release();
         }
     }
 }
