@@ -8,9 +8,10 @@ use zetrace_recording::write::now;
 use crate::capture::Capture;
 use crate::device::{self, Intercepted};
 use crate::passing::Passing;
-use crate::{extension, thread};
+use crate::{extension, kernels, thread};
 
 /// A call's parameters, laid out as the schema says.
+#[derive(Clone, Copy)]
 #[repr(align(8))]
 pub(crate) struct Params<const SIZE: usize>(pub [u8; SIZE]);
 
@@ -40,11 +41,17 @@ pub(crate) enum Path {
     EventQuery,
     Pointers,
     Device,
+    /// It makes, ends or asks about a module or a kernel.
+    Kernels,
+    /// It makes or ends a queue or a list, so who calls it matters.
+    Owned,
 }
 
 impl Path {
     pub const fn of(function: FunctionId) -> Self {
         match (SCHEMA.functions[function.index()].params.followed, device::is_hooked(function)) {
+            _ if kernels::is_hooked(function) => Self::Kernels,
+            _ if kernels::is_owned(function) => Self::Owned,
             ([], true) if device::is_event_query(function) => Self::EventQuery,
             (_, true) => Self::Device,
             ([], false) => Self::Plain,
@@ -73,6 +80,10 @@ pub(crate) unsafe fn trace_plain<const SIZE: usize, const EVENT_QUERY: bool>(
     }
     let thread = thread::current();
     let entered = thread.with(|thread| thread.stream.enter(function, &params.0));
+    if entered.is_none() && thread::is_in_layer() {
+        // SAFETY: the caller's promise.
+        return unsafe { trace_interrupting(function, *params, forward) };
+    }
     // SAFETY: the caller's promise.
     let value = unsafe { forward.call(&params.0) };
     if entered.is_some() {
@@ -84,6 +95,20 @@ pub(crate) unsafe fn trace_plain<const SIZE: usize, const EVENT_QUERY: bool>(
         thread.with(|thread| thread.stream.leave(end, value));
     }
     value
+}
+
+/// [`trace`] for a signal handler that has interrupted the layer, which may hold the lock of device timing.
+///
+/// # Safety
+/// `params` and `forward` are those of `function`.
+#[cold]
+pub(crate) unsafe fn trace_interrupting<const SIZE: usize>(
+    function: FunctionId,
+    params: Params<SIZE>,
+    forward: Forward,
+) -> u64 {
+    // SAFETY: the caller's promise.
+    thread::interrupting(|| unsafe { trace(function, &params, forward) })
 }
 
 #[cold]
@@ -113,12 +138,21 @@ pub(crate) unsafe fn trace_with_device<const SIZE: usize>(
         call.before(thread);
         capture.inputs(thread);
         thread.stream.enter(function, params);
+        std::ptr::from_ref(thread)
     });
+    if entered.is_none() && thread::is_in_layer() {
+        // SAFETY: the caller's promise.
+        return unsafe { trace_interrupting(function, Params(*params), forward) };
+    }
     // SAFETY: the caller's promise.
     let value = unsafe { call.forward() };
-    if entered.is_some() {
+    if let Some(entered) = entered {
         let returned = now();
         thread.with(|thread| {
+            // A callback has forked, and this is the child. The call and its locks are the parent's.
+            if !std::ptr::eq(thread, entered) {
+                return;
+            }
             // A call's end is also the time by which the commands in its facts had finished.
             let end = if call.after(thread, value) { now() } else { returned };
             capture.outputs(thread, value);
@@ -144,6 +178,10 @@ pub(crate) unsafe fn trace<const SIZE: usize>(
         capture.inputs(thread);
         thread.stream.enter(function, params);
     });
+    if entered.is_none() && thread::is_in_layer() {
+        // SAFETY: the caller's promise.
+        return unsafe { trace_interrupting(function, Params(*params), forward) };
+    }
     // SAFETY: the caller's promise.
     let value = unsafe { forward.call(params) };
     if entered.is_some() {

@@ -3,6 +3,7 @@
 //! Inputs are read before the call and outputs after it, if it succeeded. Nothing is read before
 //! [`crate::readable`] has allowed it; a pointer that fails that check is recorded as an address alone.
 
+mod arguments;
 mod clean;
 mod flat;
 mod walk;
@@ -28,18 +29,24 @@ pub(crate) struct Capture<'a> {
     postponed: u32,
     /// For each parameter that holds a capacity and then a count, the capacity.
     capacities: [u32; MAX_PARAMS],
+    /// Whether it has a `pArguments` that has not been recorded.
+    awaits_arguments: bool,
 }
 
 impl<'a> Capture<'a> {
     #[inline(always)]
     pub fn new(function: FunctionId, params: &'a [u8]) -> Self {
+        let awaits_arguments = function == arguments::FUNCTION;
         let (flat, function) = (FLAT[function.index()].as_ref(), &SCHEMA.functions[function.index()]);
-        Self { function, flat, params, len: params.len(), postponed: 0, capacities: [0; MAX_PARAMS] }
+        Self { function, flat, params, len: params.len(), postponed: 0, capacities: [0; MAX_PARAMS], awaits_arguments }
     }
 
     /// Call it before the driver runs.
     #[inline(always)]
     pub fn inputs(&mut self, thread: &mut Thread) {
+        if self.awaits_arguments {
+            self.arguments(thread, None);
+        }
         let Some(flat) = self.flat else { return self.walk_inputs(thread) };
         for input in flat.iter() {
             // SAFETY: `flat` is this function's.
@@ -60,6 +67,9 @@ impl<'a> Capture<'a> {
     /// Call it when the driver has returned `value`.
     #[inline(always)]
     pub fn outputs(&mut self, thread: &mut Thread, value: u64) {
+        if self.awaits_arguments {
+            self.arguments(thread, Some(value));
+        }
         let Some(flat) = self.flat.filter(|_| value == 0) else { return self.walk_outputs(thread, value) };
         let postponed = self.postponed;
         for input in flat.iter().filter(|input| postponed != 0 && postponed & (1 << input.index) != 0) {

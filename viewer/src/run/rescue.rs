@@ -1,13 +1,17 @@
-//! Writes the Chrome trace of each process that ended without running its exit handlers.
+//! Writes the trace of each process that ended without running its exit handlers, or left the export to us.
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use zetrace_recording::Note;
+use zetrace_recording::read::Recording;
+use zetrace_settings::Export;
 use zetrace_settings::report::{Record, Step};
+use zetrace_timeline::trace::Format;
 
 use super::say;
 
-pub fn export_orphans(records: &[Record]) {
+pub fn export_orphans(records: &[Record], export: Export) {
     // A process that calls `exec` keeps its number and may record again; only its last program can exit.
     let mut open = BTreeMap::new();
     let mut orphans = Vec::new();
@@ -26,12 +30,19 @@ pub fn export_orphans(records: &[Record]) {
             orphans.push(record);
         }
     }
+    let format = if export == Export::Pftrace { Format::Protobuf } else { Format::Json };
     for Record { pid, detail: recording, .. } in orphans {
-        match zetrace_timeline::export_beside(Path::new(recording)) {
+        let path = Path::new(recording);
+        match zetrace_timeline::export_beside(path, format) {
+            Ok(trace) if has_exited(path) => say(format_args!("wrote {}", trace.display())),
             Ok(trace) => say(format_args!("process {pid} ended abruptly; wrote {}", trace.display())),
             Err(error) => say(format_args!("cannot export {recording:?}: {:#}", anyhow::Error::new(error))),
         }
     }
+}
+
+fn has_exited(recording: &Path) -> bool {
+    Recording::open(recording).is_ok_and(|recording| recording.notes().contains(&Note::Exit))
 }
 
 /// Unlike a null signal, this is false for a process that is dead and not yet reaped.
