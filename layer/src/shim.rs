@@ -159,6 +159,9 @@ macro_rules! shim {
                         Path::EventQuery => $crate::call::trace_plain::<SIZE, true>(ID, &params, forward),
                         Path::Pointers => $crate::call::trace(ID, &params, forward),
                         Path::Device => $crate::call::trace_with_device(ID, &params, forward),
+                        Path::Kernels if $crate::thread::is_in_layer() => {
+                            $crate::call::trace_interrupting(ID, params, forward)
+                        }
                         Path::Kernels => $crate::kernels::trace(ID, &params.0, forward),
                         Path::Owned => $crate::kernels::trace_owned(ID, &params, forward),
                     }

@@ -30,16 +30,20 @@ impl Codec {
 
 pub(crate) struct Packer {
     zstd: zstd::bulk::Compressor<'static>,
+    records: Vec<u8>,
     payload: Vec<u8>,
 }
 
 impl Packer {
     pub fn new() -> io::Result<Self> {
-        Ok(Self { zstd: zstd::bulk::Compressor::new(ZSTD_LEVEL)?, payload: Vec::new() })
+        Ok(Self { zstd: zstd::bulk::Compressor::new(ZSTD_LEVEL)?, records: Vec::new(), payload: Vec::new() })
     }
 
     /// `head`, followed by the compressed records.
     pub fn pack(&mut self, codec: Codec, head: &[u8], records: &[u8]) -> io::Result<&[u8]> {
+        // The records are in another core's cache. A copy fetches many lines at once, and a codec one by one.
+        records.clone_into(&mut self.records);
+        let records = &self.records[..];
         let bound =
             lz4::block::compress_bound(records.len())?.max(zstd::zstd_safe::compress_bound(records.len()));
         self.payload.resize(self.payload.len().max(head.len() + bound), 0);

@@ -96,6 +96,7 @@ impl Tracker {
     /// Call it before an event is destroyed. Says whether the layer will do that itself, once it has been read.
     pub fn forget_event(&mut self, handle: Handle) -> bool {
         self.make_current(handle, None);
+        self.forget_printer(handle);
         let Some(event) = self.events.remove(&handle) else { return false };
         if let Some(pool) = self.pools.get_mut(&event.pool) {
             pool.live_events = pool.live_events.saturating_sub(1);

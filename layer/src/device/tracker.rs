@@ -16,6 +16,7 @@ use super::graphs::Captures;
 use super::lane::{Lane, LaneKey};
 use super::lists::List;
 use super::pools::Pool;
+use super::printf::Printer;
 use super::script::Script;
 use super::shelf::Shelves;
 use super::snapshot::Snapshots;
@@ -31,6 +32,8 @@ pub(super) struct Tracker {
     pub fences: FxHashMap<Handle, (LaneKey, u64)>,
     pub pools: FxHashMap<Handle, Pool>,
     pub events: FxHashMap<Handle, Event>,
+    /// Those of them that stand for a kernel that prints.
+    pub printers: FxHashMap<Handle, Printer>,
     /// How many of them have a stand-in.
     pub redirected: usize,
     /// The scripts of graphs and of executable graphs.

@@ -128,6 +128,7 @@ unsafe extern "C" fn close(handle: *mut c_void, caller: *const c_void) -> c_int 
         if Loader::containing(caller).is_some_and(|loader| loader.slot.handle == handle as usize) {
             crate::device::stop();
             crate::device::reset(crate::device::is_on());
+            crate::kernels::reset();
         }
     });
     // SAFETY: this is the loader's own argument.

@@ -14,7 +14,7 @@ use zetrace_recording::Note;
 use super::give_up;
 use super::image::Image;
 use super::tables::GETTER_SUFFIX;
-use crate::session;
+use crate::{kernels, session};
 
 /// Before this, tables changed in the middle.
 const OLDEST: Version = Version([1, 6, 0]);
@@ -85,8 +85,9 @@ impl Loader {
         let mut exports: BTreeMap<&str, usize> = image
             .exports(b"ze")
             .filter_map(|(name, address)| Some((name.to_str().ok()?, address)))
-            .filter(|&(name, _)| name == VERSION_QUERY || is_api_function(name))
+            .filter(|&(name, _)| name == VERSION_QUERY || name == kernels::TRANSLATOR || is_api_function(name))
             .collect();
+        kernels::set_translator(exports.remove(kernels::TRANSLATOR));
         let component = exports.remove(VERSION_QUERY).and_then(Component::of_loader);
         let Some(Component { specification, version, .. }) = component.filter(|it| it.version >= OLDEST)
         else {

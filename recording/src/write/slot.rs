@@ -82,6 +82,17 @@ impl Slot {
         unsafe { self.0.add(1).cast().as_ptr() }
     }
 
+    /// Takes the cache line at this offset of the records back from the core that compressed the last chunk.
+    #[inline(always)]
+    pub fn prefetch(&self, offset: usize) {
+        #[cfg(target_arch = "x86_64")]
+        // SAFETY: a prefetch never faults, and x86-64 processors that lack this one pass over it.
+        unsafe {
+            let line = self.records().wrapping_add(offset.min(SLOT_BYTES - size_of::<ChunkHead>() - 1));
+            std::arch::asm!("prefetchw [{}]", in(reg) line, options(nostack, preserves_flags, readonly));
+        }
+    }
+
     /// Makes the first `used` bytes of records visible to readers.
     #[inline(always)]
     pub fn publish(&mut self, used: usize) {

@@ -17,6 +17,9 @@ const TIME_BYTES: usize = WORD + size_of::<u64>();
 /// Room for any fact of fixed size.
 const SMALL_FACT_BYTES: usize = 128;
 
+/// Far enough ahead for a cache line to come from another core before it is written.
+const PREFETCH_BYTES: usize = 1024;
+
 /// The writing end of one thread's stream.
 pub struct Stream {
     slot: ManuallyDrop<Slot>,
@@ -56,6 +59,7 @@ impl Stream {
         assert!(params.len() <= MAX_PIECE_BYTES);
         self.make_room(TIME_BYTES + WORD + params.len());
         self.calls += 1;
+        self.slot.prefetch(self.used + PREFETCH_BYTES);
         // SAFETY: there is room.
         unsafe { self.put_timed(record::ENTER + u32::from(function.0), now(), params) };
     }

@@ -27,9 +27,10 @@ fn perfetto_shows_lanes_arrows_and_counters() {
         [
             "select thread.name from slice join thread_track on thread_track.id = track_id join thread using (utid) \
              where category in ('kernel', 'copy') order by 1",
-            // Perfetto turns an arrow round if its tip is in a slice that began first, as a wait may have.
-            "select iif(tail.name like '%Synchronize', tip.name || ' > ' || tail.name, tail.name || ' > ' || tip.name) \
-             from flow join slice tail on tail.id = slice_out join slice tip on tip.id = slice_in order by 1",
+            // An arrow to a wait that began first lands on a small slice inside it.
+            "select tail.name || ' > ' || coalesce(around.name, tip.name) \
+             from flow join slice tail on tail.id = slice_out join slice tip on tip.id = slice_in \
+             left join slice around on around.id = tip.parent_id order by 1",
             "select name, max(value), (select value from counter where track_id = track.id order by ts desc) \
              from counter join counter_track track on track.id = track_id \
              where name like '%flight%' or name like '%device%' group by 1 order by 1",
