@@ -18,6 +18,7 @@ mod last_thread;
 mod output;
 mod passing;
 mod readable;
+mod renewable;
 mod report;
 mod say;
 mod select;

@@ -38,7 +38,15 @@ impl<'a> Capture<'a> {
     pub fn new(function: FunctionId, params: &'a [u8]) -> Self {
         let awaits_arguments = function == arguments::FUNCTION;
         let (flat, function) = (FLAT[function.index()].as_ref(), &SCHEMA.functions[function.index()]);
-        Self { function, flat, params, len: params.len(), postponed: 0, capacities: [0; MAX_PARAMS], awaits_arguments }
+        Self {
+            function,
+            flat,
+            params,
+            len: params.len(),
+            postponed: 0,
+            capacities: [0; MAX_PARAMS],
+            awaits_arguments,
+        }
     }
 
     /// Call it before the driver runs.

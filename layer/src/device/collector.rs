@@ -61,7 +61,8 @@ impl Tracker {
 
 /// Stops the collecting thread, which is not inside the driver when this returns.
 pub(crate) fn stop() {
-    if let Some(mut tracker) = tracker::current().filter(|_| !thread::is_in_layer()).and_then(tracker::lock) {
+    if let Some(mut tracker) = tracker::existing().filter(|_| !thread::is_in_layer()).and_then(tracker::lock)
+    {
         tracker.activity.exiting = true;
     }
 }
@@ -83,7 +84,7 @@ fn collect_while_idle(tracker: &'static Mutex<Tracker>) {
 extern "C" fn before_driver_exits(_: *mut c_void) {
     let collect = || {
         // A signal handler may have called `exit` while this thread held the lock.
-        let mut tracker = tracker::current().filter(|_| !thread::is_in_layer()).and_then(tracker::lock)?;
+        let mut tracker = tracker::existing().filter(|_| !thread::is_in_layer()).and_then(tracker::lock)?;
         if !tracker.activity.started || std::mem::replace(&mut tracker.activity.exiting, true) {
             return None;
         }

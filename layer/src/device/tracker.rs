@@ -1,7 +1,6 @@
 //! All state of device timing, and the lock around it.
 
-use std::ptr::null_mut;
-use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard};
 
 use rustc_hash::FxHashMap;
@@ -22,6 +21,7 @@ use super::shelf::Shelves;
 use super::snapshot::Snapshots;
 use super::watch::{Watch, WatchKey};
 use super::{Handle, hints};
+use crate::renewable::Renewable;
 
 #[derive(Default)]
 pub(super) struct Tracker {
@@ -56,8 +56,7 @@ pub(super) struct Tracker {
 }
 
 static ON: AtomicBool = AtomicBool::new(false);
-/// Replaced, and never freed, when its handles lose their meaning.
-static TRACKER: AtomicPtr<Mutex<Tracker>> = AtomicPtr::new(null_mut());
+static TRACKER: Renewable<Tracker> = Renewable::new();
 
 #[inline(always)]
 pub(crate) fn is_on() -> bool {
@@ -68,12 +67,17 @@ pub(crate) fn is_on() -> bool {
 /// loader is closed.
 pub(crate) fn reset(on: bool) {
     ON.store(on, Ordering::Relaxed);
-    TRACKER.store(if on { Box::into_raw(Box::default()) } else { null_mut() }, Ordering::Release);
+    TRACKER.renew();
 }
 
+#[inline]
 pub(super) fn current() -> Option<&'static Mutex<Tracker>> {
-    // SAFETY: it is null or leaked.
-    unsafe { TRACKER.load(Ordering::Acquire).as_ref() }
+    is_on().then(|| TRACKER.get())
+}
+
+/// [`current`], unless no call has needed it yet.
+pub(super) fn existing() -> Option<&'static Mutex<Tracker>> {
+    TRACKER.existing()
 }
 
 /// `None` after a panic under the lock: the state may be wrong then, so calls are only forwarded.

@@ -85,7 +85,9 @@ impl Loader {
         let mut exports: BTreeMap<&str, usize> = image
             .exports(b"ze")
             .filter_map(|(name, address)| Some((name.to_str().ok()?, address)))
-            .filter(|&(name, _)| name == VERSION_QUERY || name == kernels::TRANSLATOR || is_api_function(name))
+            .filter(|&(name, _)| {
+                name == VERSION_QUERY || name == kernels::TRANSLATOR || is_api_function(name)
+            })
             .collect();
         kernels::set_translator(exports.remove(kernels::TRANSLATOR));
         let component = exports.remove(VERSION_QUERY).and_then(Component::of_loader);

@@ -17,11 +17,11 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Once;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use zetrace_settings::{Layers, Settings};
 use zetrace_settings::report::Step;
+use zetrace_settings::{Layers, Settings};
 
-pub(crate) use image::Image;
 use crate::{report, say, session};
+pub(crate) use image::Image;
 
 const TOO_LATE: &str = "a static loader initialised Level Zero unseen; build the program without -pg, and set \
                         ZE_ENABLE_LAYERS before it starts";

@@ -1,13 +1,14 @@
 //! The live modules and kernels. Launches find a kernel through their thread's own cache, with no lock.
 
 use std::collections::HashMap;
-use std::ptr::null_mut;
-use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, MutexGuard, PoisonError};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use zetrace_recording::Fact;
 use zetrace_recording::write::KeptErrno;
+
+use crate::renewable::Renewable;
 
 use super::Handle;
 use super::queries::Driver;
@@ -47,8 +48,7 @@ pub(super) struct Kernel {
     pub is_gone: AtomicBool,
 }
 
-/// Replaced, and never freed, in a forked child: its parent's lock may be held for ever.
-static REGISTRY: AtomicPtr<Mutex<Registry>> = AtomicPtr::new(null_mut());
+static REGISTRY: Renewable<Registry> = Renewable::new();
 
 static ANY_PRINTS: AtomicBool = AtomicBool::new(false);
 
@@ -60,14 +60,12 @@ pub(crate) fn any_prints() -> bool {
 
 /// Starts afresh: at the start, in a forked child, and when the loader is closed.
 pub(crate) fn reset() {
-    REGISTRY.store(Box::into_raw(Box::default()), Ordering::Release);
+    REGISTRY.renew();
 }
 
 pub(super) fn lock() -> MutexGuard<'static, Registry> {
     let _errno = KeptErrno::keep();
-    // SAFETY: it is null or leaked.
-    let registry = unsafe { REGISTRY.load(Ordering::Acquire).as_ref() };
-    registry.expect("a thread records only after the start").lock().unwrap_or_else(PoisonError::into_inner)
+    REGISTRY.get().lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Registry {

@@ -134,9 +134,7 @@ fn memory_stays_flat_over_a_hundred_million_calls() {
 #[test]
 fn valgrind_finds_no_error_and_no_growing_leak_in_the_layer() {
     let options = ["--quiet", "--error-exitcode=99", "--leak-check=full", "--show-leak-kinds=definite"];
-    let suppressions = format!("--suppressions={}", source("valgrind.supp").display());
-    let valgrind =
-        command("valgrind").args(options).args(["--errors-for-leak-kinds=definite", &suppressions]);
+    let valgrind = command("valgrind").args(options).arg("--errors-for-leak-kinds=definite");
     let valgrind = valgrind.arg(&*PROGRAM);
     for name in ["worker", "calls_from_callbacks", "calls_from_destructors"] {
         let outcome = valgrind.clone().arg(name).traced().succeed();
