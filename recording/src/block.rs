@@ -107,7 +107,14 @@ pub(crate) struct ChunkHead {
 
 impl ChunkHead {
     /// The head of a chunk that is complete.
-    pub fn new(stream: u32, sequence: u32, tid: u32, name: &str, ticks: crate::Ticks, records: &[u8]) -> Self {
+    pub fn new(
+        stream: u32,
+        sequence: u32,
+        tid: u32,
+        name: &str,
+        ticks: crate::Ticks,
+        records: &[u8],
+    ) -> Self {
         let used = records.len() as u32;
         let mut head = Self { used, stream, sequence, tid, ticks: ticks.0, ..Self::default() };
         head.thread_name.iter_mut().zip(name.bytes()).for_each(|(to, from)| *to = from);

@@ -42,7 +42,11 @@ impl<'a> CallView<'a> {
     #[inline]
     pub fn subject(&self) -> Option<ObjectName> {
         let ddi_tables::Type::Handle(kind) = self.function.params.fields.first()?.ty else { return None };
-        self.objects.handle(kind, u64::from_le_bytes(*self.raw.call.bytes().first_chunk()?), self.raw.call.start)
+        self.objects.handle(
+            kind,
+            u64::from_le_bytes(*self.raw.call.bytes().first_chunk()?),
+            self.raw.call.start,
+        )
     }
 
     /// The object in a parameter.

@@ -9,7 +9,7 @@ use zetrace_recording::Untimed;
 use zetrace_recording::write::discreetly;
 
 use super::Handle;
-use super::lane::{Claim, Engine, LaneKey};
+use super::lane::{Claim, Engine};
 use super::shelf::host_memory;
 use super::tracker::Tracker;
 use super::watch::{Asking, Place, Timestamps, WatchKey};

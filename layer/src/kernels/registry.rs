@@ -2,16 +2,15 @@
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use zetrace_recording::Fact;
 use zetrace_recording::write::KeptErrno;
 
-use crate::renewable::Renewable;
-
 use super::Handle;
 use super::queries::Driver;
+use crate::renewable::Renewable;
 
 #[derive(Default)]
 pub(super) struct Registry {

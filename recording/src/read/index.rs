@@ -149,7 +149,8 @@ impl Index {
                 rest.start = end;
             }
         }
-        let cuts = self.notes.iter().flat_map(|note| if let Note::Cuts(cuts) = note { &cuts[..] } else { &[] });
+        let cuts =
+            self.notes.iter().flat_map(|note| if let Note::Cuts(cuts) = note { &cuts[..] } else { &[] });
         cuts.for_each(|&(stream, cut)| _ = self.streams.entry(stream).and_modify(|thread| thread.cut = cut));
         Ok(())
     }

@@ -168,7 +168,10 @@ impl Recorder {
         self.mark_exit();
         let mut slots = lock(&self.slots);
         // Where the smaller copy cannot be made, the file is whole as it is.
-        if self.ring.is_none() && slots.free.len() == slots.total && lock(&self.file).drop_slots().unwrap_or(false) {
+        if self.ring.is_none()
+            && slots.free.len() == slots.total
+            && lock(&self.file).drop_slots().unwrap_or(false)
+        {
             *slots = Slots::default();
         }
     }
@@ -247,7 +250,9 @@ impl Recorder {
         self.attempt(|| {
             let mut small = io::Cursor::new([0; SMALL_NOTE_BYTES]);
             match serde_json::to_writer(&mut small, note) {
-                Ok(()) => self.append(kind::NOTE, &small.get_ref()[..small.position() as usize], !note.is_dated()),
+                Ok(()) => {
+                    self.append(kind::NOTE, &small.get_ref()[..small.position() as usize], !note.is_dated())
+                }
                 Err(_) => self.append(kind::NOTE, &serde_json::to_vec(note)?, !note.is_dated()),
             }
         });

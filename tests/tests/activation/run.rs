@@ -46,9 +46,7 @@ fn flags_win_over_variables_and_a_folder_is_relative_to_run() {
 
 #[test]
 fn trouble_is_status_2_and_names_its_cause() {
-    for (run, cause) in
-        [(run("true", &["--export", "xml"]), "pftrace"), (run("./absent", &[]), "./absent")]
-    {
+    for (run, cause) in [(run("true", &["--export", "xml"]), "pftrace"), (run("./absent", &[]), "./absent")] {
         let outcome = run.finish();
         assert_eq!((outcome.status.code(), outcome.stdout.as_str()), (Some(2), ""));
         assert!(outcome.stderr.contains(cause), "{}", outcome.stderr);

@@ -178,7 +178,13 @@ fn the_preload_needs_only_libc_and_exports_no_api_name() {
     exports.sort_unstable();
     assert_eq!(
         exports,
-        ["__asan_default_options", "__gmon_start__", "__tsan_default_suppressions", "zeLoaderInit", "zetrace_mark"]
+        [
+            "__asan_default_options",
+            "__gmon_start__",
+            "__tsan_default_suppressions",
+            "zeLoaderInit",
+            "zetrace_mark"
+        ]
     );
     let dynamic = process::stdout(Command::new("readelf").args(["-d", &preload]));
     let mut needed = dynamic.lines().filter(|line| line.contains("NEEDED"));

@@ -224,7 +224,8 @@ impl<'r> Executions<'r> {
             self.early.remove(&execution).inspect(|&reading| self.read(execution, reading));
         }
         if self.wants.orders {
-            self.orders.extend(item.signals.map(Order::Signal).into_iter().chain(item.resets.map(Order::Reset)));
+            self.orders
+                .extend(item.signals.map(Order::Signal).into_iter().chain(item.resets.map(Order::Reset)));
         }
         if self.wants.flows {
             item.signals.inspect(|&event| self.flows.signal(list, event, &mut self.events));
@@ -259,7 +260,8 @@ impl<'r> Executions<'r> {
             Err(reason) => *self.totals.untimed.entry(reason).or_default() += 1,
         }
         if self.wants.flows {
-            self.events.extend(span.map(|to| Event::Flow(Flow { kind: FlowKind::Submit, from: submitted, to })));
+            self.events
+                .extend(span.map(|to| Event::Flow(Flow { kind: FlowKind::Submit, from: submitted, to })));
             self.flows.ended(execution, lists, span.ok(), &mut self.events);
         }
     }

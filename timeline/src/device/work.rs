@@ -141,7 +141,9 @@ impl Work {
             let count = call.raw.params().members().find_map(kernels::group_count);
             Action::Launch(kernels.launch(kernel, count, call))
         } else if let Some(handles) = call.param("phKernels") {
-            Action::Launches(call.objects_in(handles).map(|kernel| kernels.launch(kernel, None, call)).collect())
+            Action::Launches(
+                call.objects_in(handles).map(|kernel| kernels.launch(kernel, None, call)).collect(),
+            )
         } else if call.function.name.contains("Barrier") {
             Action::Barrier
         } else {

@@ -73,7 +73,9 @@ fn objects<T>(items: &[T], show: impl Fn(&T, &mut Json)) -> serde_json::Result<V
 impl Collector {
     fn see(&mut self, event: &Event) {
         match event {
-            Event::Call(call) | Event::Hidden(call) => call.detail.into_iter().for_each(|detail| self.see_detail(detail)),
+            Event::Call(call) | Event::Hidden(call) => {
+                call.detail.into_iter().for_each(|detail| self.see_detail(detail))
+            }
             Event::Command(command) => match &command.work.action {
                 Action::Launch(launch) => {
                     self.count(launch, command.span.ok().map(|span| span.end.0 - span.start.0))

@@ -47,7 +47,12 @@ pub fn run(args: Args) -> Result<ExitCode> {
 
 /// Runs `command` under the layer that was unpacked into `folder`. Returns how it ended and, if it left no
 /// recording, a line that says why.
-pub fn trace(mut command: Command, flags: &Flags, folder: &Path, summarises: bool) -> Result<(Ended, Option<String>)> {
+pub fn trace(
+    mut command: Command,
+    flags: &Flags,
+    folder: &Path,
+    summarises: bool,
+) -> Result<(Ended, Option<String>)> {
     // Batch jobs often inherit a TMPDIR that does not exist on their node.
     let mut report = tempfile::Builder::new();
     report.prefix("zetrace-report-");

@@ -48,4 +48,6 @@ kernel void indexes(global int *data) {
     data[2] = table[data[3]];
 }
 
-kernel void greets(int number) { printf("hello %d\n", number); }
+kernel void greets(int number) {
+    printf("hello %d\n", number);
+}
