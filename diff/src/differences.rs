@@ -82,7 +82,7 @@ impl Matching<'_> {
             _ => old == new,
         };
         if self.runs[OLD].bytes(ids[OLD]) == self.runs[NEW].bytes(ids[NEW])
-            && self.runs[OLD].fields(ids[OLD]).all(|(_, value)| same(value, value))
+            && (self.ids_agree || self.runs[OLD].fields(ids[OLD]).all(|(_, value)| same(value, value)))
         {
             return;
         }
@@ -132,7 +132,9 @@ impl Matching<'_> {
                 }
             }
             let (here, there) = (ours.completion(ids[side]), theirs.completion(ids[other]));
-            let was_needless = if theirs.is_text { here.polled } else { there.known_from != NONE };
+            // Noise is learned as strictly as a text is compared, since the new run may be one.
+            let is_strict = theirs.is_text || self.is_learning();
+            let was_needless = (here.polled || !is_strict) && (theirs.is_text || there.known_from != NONE);
             if here.awaited && !there.awaited && !was_needless {
                 only_ours(HOST_WAIT, Value::Reference(ids[side], 0));
             }

@@ -136,6 +136,11 @@ impl Rules {
         for (part, patterns) in [file.functions, file.kernels, file.fields].iter().enumerate() {
             rules.extend(patterns.iter().map(|pattern| Rule::of(part, pattern)));
         }
+        if let Some((part, _)) =
+            rules.iter().flat_map(Rule::parts).find(|(_, pattern)| pattern.trim().is_empty())
+        {
+            return Err(invalid(format!("a pattern for a {part} is empty")));
+        }
         Ok(Self(rules))
     }
 

@@ -42,6 +42,8 @@ pub struct Matching<'a> {
     partners: [Vec<EntryId>; 2],
     /// The streams of each run, each with its partner or [`NONE`].
     pub stream_partners: [Vec<u32>; 2],
+    /// Whether all that a field can name has the same id as its partner, so that equal bytes are equal fields.
+    pub ids_agree: bool,
     mask: &'a Mask,
     pooled: [FxHashSet<EntryId>; 2],
     deadline: Instant,
@@ -59,6 +61,7 @@ impl<'a> Matching<'a> {
             symbols,
             partners: runs.map(|run| vec![NONE; run.entries.len()]),
             stream_partners: runs.map(|run| vec![NONE; run.streams.len()]),
+            ids_agree: false,
             mask,
             pooled: runs.map(pooled),
             deadline: Instant::now() + PATIENCE,
@@ -69,6 +72,8 @@ impl<'a> Matching<'a> {
             // Entries that differ only in these objects can now be told apart.
             matching.realign_uneven_streams();
         }
+        let agrees = |&id| matching.partner(OLD, id) == Some(id);
+        matching.ids_agree = !runs[OLD].is_text && runs[OLD].names.keys().all(agrees);
         matching
     }
 
@@ -80,6 +85,11 @@ impl<'a> Matching<'a> {
     /// Whether the search for the shortest difference may have been given up.
     pub fn ran_out_of_time(&self) -> bool {
         Instant::now() > self.deadline
+    }
+
+    /// Whether both runs are of the baseline.
+    pub fn is_learning(&self) -> bool {
+        self.mask.in_step
     }
 
     /// Whether an allocation is like those of [`Mask::pools`].

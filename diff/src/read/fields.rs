@@ -11,7 +11,7 @@ use zetrace_timeline::{Allocation, CallView, ObjectName, Pointer};
 
 use crate::run::{EntryId, Field, Run, Scope, Value};
 use crate::spelling::read_bare;
-use crate::symbols::{Interner, Kind, LabelId};
+use crate::symbols::{Interner, Kind, LabelId, Symbol};
 
 /// Where Linux puts a position-independent program, its heap, its mappings and its stacks.
 const HOST_ADDRESSES: Range<u64> = 0x5500_0000_0000..0x8000_0000_0000;
@@ -20,6 +20,7 @@ const MIN_LOWER_HALF: u32 = 1 << 20;
 /// Where the process is known to have memory, only the head of an arena is below this.
 const MIN_LOWER_HALF_IN_KNOWN_REGION: u32 = 0x800;
 const WORD_BYTES: usize = 4;
+const LAUNCH_PARTS: [&str; 4] = ["group_count", "group_size", "global_offset", "module"];
 
 /// The run that is being read, and the fields of its next entry.
 pub struct Builder<'s> {
@@ -30,6 +31,7 @@ pub struct Builder<'s> {
     pub known: FxHashMap<ObjectName, EntryId>,
     /// The upper halves of the host addresses seen so far.
     regions: FxHashSet<u32>,
+    launch_keys: Vec<Symbol>,
 }
 
 pub fn allocation_name(allocation: &Allocation) -> ObjectName {
@@ -38,7 +40,14 @@ pub fn allocation_name(allocation: &Allocation) -> ObjectName {
 
 impl<'s> Builder<'s> {
     pub fn new(run: Run, interner: Interner<'s>) -> Self {
-        Self { run, interner, fields: Vec::new(), known: FxHashMap::default(), regions: FxHashSet::default() }
+        Self {
+            run,
+            interner,
+            fields: Vec::new(),
+            known: FxHashMap::default(),
+            regions: FxHashSet::default(),
+            launch_keys: Vec::new(),
+        }
     }
 
     /// Makes an entry of the fields so far.
@@ -150,30 +159,50 @@ impl Flatten<'_, '_> {
     }
 
     pub fn put_launch(&mut self, launch: &Launch) {
-        let shape = [("group_count", launch.group_count, 1), ("group_size", launch.group_size, 1)];
-        for (key, triple, unused) in
-            shape.into_iter().chain([("global_offset", Some(launch.global_offset), 0)])
-        {
-            match triple {
-                Some([x, y, z]) if [y, z] == [unused; 2] => self.entry(key, Scalar::Unsigned(x.into())),
-                Some([x, y, z]) => {
-                    self.key(key);
-                    let value = self.builder.word(&format!("[{x},{y},{z}]"));
-                    self.add(value);
-                }
-                None => {}
+        let shape = [(launch.group_count, 1), (launch.group_size, 1), (Some(launch.global_offset), 0)];
+        for (part, (triple, unused)) in shape.into_iter().enumerate() {
+            let value = match triple {
+                Some([x, y, z]) if [y, z] == [unused; 2] => Value::Unsigned(x.into()),
+                Some([x, y, z]) => self.builder.word(&format!("[{x},{y},{z}]")),
+                None => continue,
+            };
+            self.add_part(part, value);
+        }
+        for (part, argument) in (LAUNCH_PARTS.len()..).zip(launch.arguments.iter().flatten()) {
+            if let Argument::Scalar(scalar) = argument {
+                let value = self.builder.value(*scalar);
+                self.add_part(part, value);
+            } else {
+                self.enter_part(part);
+                argument.show(self);
             }
         }
-        for (index, argument) in launch.arguments.iter().flatten().enumerate() {
-            self.key("arg");
+        if let Some(module) = launch.kernel.description.module.as_ref().and_then(|module| module.object) {
+            let value = self.builder.object(module, 0);
+            self.add_part(shape.len(), value);
+        }
+    }
+
+    /// `part` counts through [`LAUNCH_PARTS`] and on through the arguments.
+    fn enter_part(&mut self, part: usize) {
+        self.key(LAUNCH_PARTS.get(part).unwrap_or(&"arg"));
+        if let Some(index) = part.checked_sub(LAUNCH_PARTS.len()) {
             self.path.extend_from_slice(itoa::Buffer::new().format(index).as_bytes());
-            match argument {
-                Argument::Scalar(scalar) => self.scalar(*scalar),
-                _ => argument.show(self),
-            }
         }
-        let module = launch.kernel.description.module.as_ref().and_then(|module| module.object);
-        self.known("module", module.map(Scalar::Object));
+    }
+
+    /// Launches are most of a large run, so the names of their parts are kept.
+    #[inline]
+    fn add_part(&mut self, part: usize, value: Value) {
+        if !self.open.is_empty() {
+            self.enter_part(part);
+            return self.add(value);
+        }
+        while self.builder.launch_keys.len() <= part {
+            self.enter_part(self.builder.launch_keys.len());
+            self.builder.launch_keys.push(self.builder.interner.text(&self.path));
+        }
+        self.builder.fields.push((self.builder.launch_keys[part], value));
     }
 
     pub fn put_module(&mut self, module: &Module) {
