@@ -104,16 +104,17 @@ fn a_failed_call_shows_its_result() {
 #[test]
 fn with_calls_every_call_counts_and_an_inserted_allocation_renames_nothing() {
     let baseline = plant(1).succeed();
-    diff(SAME, baseline.folder(), plant(1).succeed().folder(), &["--calls"]);
-    diff(SAME, canonical(&baseline, &["--calls"]), plant(1).succeed().folder(), &["--calls"]);
-    let polled = diff(DIFFERENT, baseline.folder(), plant(2).succeed().folder(), &["--calls"]).stdout;
+    // What a poll answers depends on timing.
+    let flags = ["--calls", "--ignore", "function=zeEventQueryStatus,field=result"];
+    diff(SAME, baseline.folder(), plant(1).succeed().folder(), &flags);
+    diff(SAME, canonical(&baseline, &["--calls"]), plant(1).succeed().folder(), &flags);
+    let polled = diff(DIFFERENT, baseline.folder(), plant(2).succeed().folder(), &flags).stdout;
     assert!(polled.contains("zeEventCreate, call 4: added"), "{polled}");
     for (change, expected) in [
         ("allocation", "zeMemAllocDevice, call 1: added"),
         ("shape", "zeKernelSetGroupSize, call 9: groupSizeX 64 -> 32"),
     ] {
-        let report =
-            report(DIFFERENT, baseline.folder(), planted(change, 7).succeed().folder(), &["--calls"]);
+        let report = report(DIFFERENT, baseline.folder(), planted(change, 7).succeed().folder(), &flags);
         assert!(matches!(summaries(&report)[..], [only] if only.starts_with(expected)), "{report:#}");
     }
 }
