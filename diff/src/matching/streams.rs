@@ -40,12 +40,24 @@ struct Evidence {
 impl Matching<'_> {
     pub(super) fn pair_streams(&mut self) {
         let mut evidence = Evidence { neighbours: self.runs.map(neighbours), ..Evidence::default() };
-        for round in [Round::Equal, Round::SameLabels, Round::Alike] {
-            let single = self.single_streams();
-            let is_last_pair = single.iter().all(|streams| streams.len() == 1);
-            let round = if is_last_pair { Round::Alike } else { round };
-            for group in groups(single, |side, stream| self.signature(side, stream, round)) {
-                self.pair_group(group, round, &mut evidence);
+        // Streams that cannot be told apart wait until the others have given their evidence.
+        for defers_ties in [true, false] {
+            let mut deferred: [FxHashSet<u32>; 2] = Default::default();
+            for round in [Round::Equal, Round::SameLabels, Round::Alike] {
+                let mut single = self.single_streams();
+                for side in [OLD, NEW] {
+                    single[side].retain(|stream| !deferred[side].contains(stream));
+                }
+                let is_last_pair = single.iter().all(|streams| streams.len() == 1);
+                let round = if is_last_pair { Round::Alike } else { round };
+                for [old, new] in groups(single, |side, stream| self.signature(side, stream, round)) {
+                    if defers_ties && round != Round::Alike && old.len() > 1 && old.len() == new.len() {
+                        deferred[OLD].extend(old);
+                        deferred[NEW].extend(new);
+                    } else {
+                        self.pair_group([old, new], round, &mut evidence);
+                    }
+                }
             }
         }
     }
