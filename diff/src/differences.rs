@@ -132,9 +132,7 @@ impl Matching<'_> {
                 }
             }
             let (here, there) = (ours.completion(ids[side]), theirs.completion(ids[other]));
-            // Noise is learned as strictly as a text is compared, since the new run may be one.
-            let is_strict = theirs.is_text || self.is_learning();
-            let was_needless = (here.polled || !is_strict) && (theirs.is_text || there.known_from != NONE);
+            let was_needless = there.known_from != NONE || theirs.is_text && here.polled;
             if here.awaited && !there.awaited && !was_needless {
                 only_ours(HOST_WAIT, Value::Reference(ids[side], 0));
             }

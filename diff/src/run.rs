@@ -99,7 +99,7 @@ pub struct Run {
     /// What it leaves out on purpose.
     pub filters: Vec<String>,
     pub totals: Totals,
-    /// Canonical text does not say what the host polled, nor when.
+    /// Canonical text does not say what the host polled in vain, nor when it learned of an end.
     pub is_text: bool,
     pub entries: Vec<Entry>,
     /// The fields of all entries, as postcard.

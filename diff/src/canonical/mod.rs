@@ -16,6 +16,8 @@ const UNORDERED: &str = "unordered";
 const STREAM: &str = "stream";
 /// The last line, without which the text was cut short.
 const END: &str = "end";
+/// The value of `host_wait` where the host learned of the end without blocking.
+const POLLED: &str = "polled";
 /// What a wait names when no command signals its event.
 const SIGNALLERS: [(&str, crate::run::EntryId); 2] =
     [("host", crate::run::HOST), ("nothing", crate::run::NONE)];

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{END, MAGIC, ORDERED, SIGNALLERS, STREAM, UNORDERED, VERSION};
+use super::{END, MAGIC, ORDERED, POLLED, SIGNALLERS, STREAM, UNORDERED, VERSION};
 use crate::run::{EntryId, Field, Run, Scope, Stream, Value};
 use crate::spelling::{read_bare, read_hex};
 use crate::symbols::{HOST_WAIT, Interner, Kind, WAITS};
@@ -133,17 +133,20 @@ impl<'a> Parser<'a, '_> {
         let function = plain(words.bare())?;
         let name = if words.0.starts_with('"') { words.quoted()? } else { String::new() };
         let id = self.run.entries.len() as EntryId;
-        let (mut fields, mut is_awaited) = (Vec::new(), false);
+        let (mut fields, mut host_wait) = (Vec::new(), None);
         while !words.0.is_empty() {
             match self.field(&mut words)? {
                 Some((WAITS, Value::Reference(target, _))) => self.run.waits.push((id, target)),
-                Some((HOST_WAIT, _)) => is_awaited = true,
+                Some((HOST_WAIT, value)) => host_wait = Some(value),
                 field => fields.extend(field),
             }
         }
         self.run.push(self.interner.label(kind, &name, function), &fields);
-        if is_awaited {
-            self.run.completion_mut(id).awaited = true;
+        if let Some(value) = host_wait {
+            let completion = self.run.completion_mut(id);
+            completion.awaited = value != Value::Word(self.interner.text(POLLED));
+            // The text does not say from when.
+            completion.known_from = id;
         }
         match (self.section, self.run.streams.last_mut()) {
             (Some(STREAM), Some(stream)) => {

@@ -5,8 +5,8 @@ use std::io::{self, Write};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::order::Order;
-use super::{END, MAGIC, ORDERED, SIGNALLERS, STREAM, UNORDERED, VERSION};
-use crate::run::{EntryId, Run, Scope};
+use super::{END, MAGIC, ORDERED, POLLED, SIGNALLERS, STREAM, UNORDERED, VERSION};
+use crate::run::{EntryId, NONE, Run, Scope};
 use crate::spelling::{quote, spell};
 use crate::symbols::{HOST_WAIT_TEXT, Symbols, WAITS_TEXT};
 
@@ -38,6 +38,8 @@ pub fn write(run: &Run, symbols: &Symbols, out: &mut impl Write) -> io::Result<(
             waits.iter().try_for_each(|target| write!(out, " {WAITS_TEXT}={target}"))?;
             if run.completion(id).awaited {
                 write!(out, " {HOST_WAIT_TEXT}=true")?;
+            } else if run.completion(id).known_from != NONE {
+                write!(out, " {HOST_WAIT_TEXT}={POLLED}")?;
             }
             writeln!(out)?;
         }

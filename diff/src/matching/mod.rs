@@ -87,11 +87,6 @@ impl<'a> Matching<'a> {
         Instant::now() > self.deadline
     }
 
-    /// Whether both runs are of the baseline.
-    pub fn is_learning(&self) -> bool {
-        self.mask.in_step
-    }
-
     /// Whether an allocation is like those of [`Mask::pools`].
     pub fn is_pooled(&self, side: usize, id: EntryId) -> bool {
         self.pooled[side].contains(&id)
