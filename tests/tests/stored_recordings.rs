@@ -1,7 +1,8 @@
 //! A recording made by a release opens, whole, in every later one. These files are never made again.
 
 use serde_json::json;
-use zetrace_tests::{Log, test_file};
+use zetrace_tests::Log;
+use zetrace_tests::cache::test_file;
 
 fn commands(log: &Log) -> Vec<&serde_json::Value> {
     log.lines.iter().filter(|line| line.get("command").is_some()).collect()

@@ -2,6 +2,7 @@
 
 mod clocks;
 mod commands;
+mod diffed;
 mod intel;
 mod lifetimes;
 mod output;

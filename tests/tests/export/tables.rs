@@ -24,7 +24,7 @@ fn the_tables_hold_what_the_trace_holds() {
                 min(ts) from (select *, extract_arg(arg_set_id, 'args.in_calls_ns') as busy from slice) \
                 where category = 'api' group by 1 order by 1",
             "select ts, dur, name, category, extract_arg(arg_set_id, 'args.bytes') from slice \
-                where category not in ('api', 'zetrace') order by 1, 2, 3",
+                where category not in ('api', 'zetrace', 'flow') order by 1, 2, 3",
             "select ts, name, extract_arg(arg_set_id, 'args.group_count[0]'), \
                 extract_arg(arg_set_id, 'args.group_size[0]'), extract_arg(arg_set_id, 'args.list') \
                 from slice where category = 'kernel' order by 1, 2, 5",

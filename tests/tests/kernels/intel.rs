@@ -58,7 +58,7 @@ fn assert_described(module: &Path, flags: &str, has_debug_info: bool) {
     assert!(spills["warnings"][0].as_str().unwrap().starts_with("spills"), "{spills}");
 
     let file = source("known.cl").display().to_string();
-    for (kernel, line, entry_line) in [(saxpy, 9, 10), (tiled, 19, 21), (greets, 51, 51)] {
+    for (kernel, line, entry_line) in [(saxpy, 9, 10), (tiled, 19, 21), (greets, 51, 52)] {
         if has_debug_info {
             let place =
                 json!({"file": file, "function": kernel["name"], "line": line, "entry_line": entry_line});
