@@ -36,6 +36,11 @@ impl ChromeTrace {
         self.with_phase(&["X", "B", "b", "i", "I", "n"]).collect()
     }
 
+    /// The slices, less those that arrows land on, which come and go with their arrows.
+    pub fn slices_without_arrows(&self) -> Vec<&Value> {
+        self.slices().into_iter().filter(|slice| slice["cat"] != "flow").collect()
+    }
+
     /// The slices of this name.
     pub fn slices_named(&self, name: &str) -> Vec<&Value> {
         self.slices().into_iter().filter(|slice| slice["name"] == name).collect()

@@ -45,9 +45,8 @@ pub fn activate(in_loader: *const c_void, constructed: bool) {
 /// Passes a program's own mark on to the layer, if that is loaded.
 pub fn mark(action: libc::c_int, name: *const c_char) {
     // SAFETY: the pointer is null, or the layer defines it with this signature.
-    if let Some(mark) =
-        unsafe { core::mem::transmute::<*mut c_void, Option<Mark>>(MARK.load(Ordering::Acquire)) }
-    {
+    let mark = unsafe { core::mem::transmute::<*mut c_void, Option<Mark>>(MARK.load(Ordering::Acquire)) };
+    if let Some(mark) = mark {
         mark(action, name);
     }
 }

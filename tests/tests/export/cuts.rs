@@ -8,12 +8,12 @@ use crate::{DEMO, export, export_both};
 #[track_caller]
 fn assert_keeps(flags: &[&str], is_kept: impl Fn(&Value) -> bool) -> usize {
     let (whole, cut) = (DEMO.trace(), export_both(DEMO.recording(), flags).trace());
-    let mut expected = whole.slices();
+    let mut expected = whole.slices_without_arrows();
     expected.retain(|slice| is_kept(slice));
-    assert!(!expected.is_empty() && expected.len() < whole.slices().len());
+    assert!(!expected.is_empty() && expected.len() < whole.slices_without_arrows().len());
     let sorted =
         |slices: Vec<&Value>| std::collections::BTreeSet::from_iter(slices.iter().map(ToString::to_string));
-    assert_eq!(sorted(cut.slices()), sorted(expected));
+    assert_eq!(sorted(cut.slices_without_arrows()), sorted(expected));
     cut.flow_count()
 }
 

@@ -9,17 +9,10 @@ use crate::{DEMO, export, export_both, exporting_within, program};
 fn represented(trace: &ChromeTrace) -> u64 {
     let count = |slice: &Value| match slice["cat"].as_str() {
         Some("zetrace") => 0,
-        Some("flow") => 0,
         Some("api") if slice["args"]["in_calls_ns"].is_null() => 1,
         _ => slice["args"]["count"].as_u64().unwrap_or(1),
     };
-    trace.slices().into_iter().map(count).sum()
-}
-
-/// The slices that arrows land on are part of the arrows.
-fn counted_slices() -> usize {
-    let trace = DEMO.trace();
-    trace.slices().len() - trace.slices_in("flow").len()
+    trace.slices_without_arrows().into_iter().map(count).sum()
 }
 
 #[test]
@@ -34,14 +27,17 @@ fn a_reduced_trace_fits_says_so_and_counts_everything() {
         );
         assert_eq!(trace.slices_named("reduced trace").len(), 1);
         assert!(trace.slices().len() - 1 <= limit);
-        assert_eq!(trace.json["otherData"]["reduced"]["full_slices"], counted_slices());
+        assert_eq!(
+            trace.json["otherData"]["reduced"]["full_slices"],
+            DEMO.trace().slices_without_arrows().len()
+        );
         assert_eq!(represented(&trace), represented(&DEMO.trace()));
     }
 }
 
 #[test]
 fn a_trace_at_the_limit_is_whole() {
-    let limit = counted_slices().to_string();
+    let limit = DEMO.trace().slices_without_arrows().len().to_string();
     assert_eq!(
         export(DEMO.recording(), "t.json", &["--max-slices", &limit]).1.trace().json,
         DEMO.trace().json
