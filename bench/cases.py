@@ -12,6 +12,12 @@ class Variant(StrEnum):
     CALLBACKS = "callbacks"
     FLOOR = "floor"
     UNITRACE = "unitrace"
+    PTI = "PTI"
+    LTTNG = "LTTng"
+    TRACING_CHROME = "tracing-chrome"
+
+
+BASELINES = (Variant.PTI, Variant.LTTNG, Variant.TRACING_CHROME)
 
 
 class Mode(Enum):
@@ -28,6 +34,8 @@ class Mode(Enum):
     READ = auto()
     # As NO_EXPORT, and then the recording is compared with those of changed runs.
     DIFF = auto()
+    # As NO_EXPORT, and then every command is timed, for this input and for a tenth of it.
+    WIDE = auto()
 
 
 @dataclass(frozen=True)
@@ -51,20 +59,33 @@ class Figure:
 
 
 @dataclass(frozen=True)
+class Module:
+    """An argument that stands for a SPIR-V file. By default it has one small kernel."""
+
+    # The numbers that the names of its kernels end with.
+    kernels: range | None = None
+    # The size of the SPIR-V, and of the native code.
+    megabytes: int = 0
+
+
+@dataclass(frozen=True)
 class Case:
     name: str
     about: str
     program: str
-    arguments: tuple[str | int, ...]
+    arguments: tuple[str | int | Module, ...]
     figures: tuple[Figure, ...]
     variants: tuple[Variant, ...] = tuple(Variant)
     mode: Mode = Mode.DEFAULT
     rounds: int = 5
     environment: tuple[tuple[str, str], ...] = ()
+    # A shorter run, since tracing-chrome takes a kilobyte of memory for each call.
+    baseline_arguments: tuple[str | int | Module, ...] = ()
 
 
 DPNP = "dpnp_loop.py"
-SPIRV = "kernel.spv"
+ECHO = "shims"
+SPIRV = Module()
 ALONE = (Variant.ZETRACE,)
 PAIR = (Variant.UNTRACED, Variant.ZETRACE)
 TRACERS = (*PAIR, Variant.UNITRACE)
@@ -93,6 +114,7 @@ def cheap_call(function: str, threads: int) -> Case:
             BYTES,
         ),
         mode=Mode.NO_EXPORT,
+        baseline_arguments=(SPIRV, function, threads, 100_000, 20_000),
     )
 
 
@@ -121,7 +143,9 @@ def launch(name: str, about: str, *style: str) -> Case:
             Figure("cpu_ns", "CPU ns a launch"),
             Figure("added_calls", "driver calls added to a launch"),
         ),
+        variants=(*TRACERS, Variant.CALLBACKS, Variant.FLOOR, Variant.PTI),
         environment=DIRECT_SUBMISSION,
+        baseline_arguments=(SPIRV, *style, 5_000),
     )
 
 

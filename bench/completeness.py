@@ -55,14 +55,16 @@ def hiding_faults(program: Mapping[str, float], zetrace: Path, recordings: list[
         yield f"{calls} calls recorded that were to be left out"
 
 
+def lines_with(text: str, folder: Path) -> int:
+    """Counts in all the JSON files of a folder."""
+    # grep's status is 1 when the count is 0.
+    grep = ("grep", "--count", "--no-filename", "--fixed-strings", text, *folder.glob("*.json"))
+    return sum(map(int, subprocess.run(grep, stdin=subprocess.DEVNULL, capture_output=True).stdout.split()))
+
+
 def unitrace_faults(program: Mapping[str, float], folder: Path) -> Iterator[str]:
     def count(category: str) -> int:
-        # grep's status is 1 when the count is 0.
-        grep = ("grep", "--count", "--no-filename", "--fixed-strings", f'"cat": "{category}"')
-        counts = subprocess.run(
-            (*grep, *folder.glob("*.json")), stdin=subprocess.DEVNULL, capture_output=True
-        )
-        return sum(map(int, counts.stdout.split()))
+        return lines_with(f'"cat": "{category}"', folder)
 
     # unitrace starts to record only once zeInit has returned.
     calls, expected = count("cpu_op"), program.get("calls", 0) - 1

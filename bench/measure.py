@@ -8,13 +8,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from . import completeness, diffing
-from .cases import SPIRV, Case, Mode, Variant
+from . import baselines, completeness, diffing
+from .building import FOLDER
+from .cases import BASELINES, SPIRV, Case, Mode, Variant
 from .commands import Commands
 from .process import BenchError, Command, run
 
 MILLION = 1e6
-MILLISECONDS_PER_SECOND = 1e3
 
 Sample = dict[str, float]
 
@@ -46,7 +46,7 @@ def measure(commands: Commands, case: Case, variants: list[Variant], rounds: int
     for number in range(rounds):
         # No variant always follows the same one, whose files the kernel may still be clearing away.
         for variant in reversed(variants) if number % 2 else variants:
-            with tempfile.TemporaryDirectory(dir=commands.folder) as folder:
+            with tempfile.TemporaryDirectory(dir=FOLDER) as folder:
                 _run_once(commands, result, variant, Path(folder))
     return result
 
@@ -54,13 +54,15 @@ def measure(commands: Commands, case: Case, variants: list[Variant], rounds: int
 def _run_once(commands: Commands, result: Result, variant: Variant, folder: Path) -> None:
     finished = run(commands.command(result.case, variant), folder)
     sample: Sample = json.loads(finished.stdout) | {
-        "process_ms": finished.seconds * MILLISECONDS_PER_SECOND,
-        "process_cpu_ms": finished.cpu_seconds * MILLISECONDS_PER_SECOND,
-        "peak_mb": finished.peak_bytes / MILLION,
+        "process_ms": finished.ms,
+        "process_cpu_ms": finished.cpu_ms,
+        "peak_mb": finished.peak_mb,
     }
     faults: list[str] = []
     if variant is Variant.UNITRACE:
         faults += completeness.unitrace_faults(sample, folder)
+    elif variant in BASELINES:
+        faults += baselines.faults(variant, sample, folder)
     elif variant is Variant.ZETRACE and result.case.mode is Mode.OFF:
         faults += (f"wrote {path.name} while off" for path in folder.iterdir())
     elif variant is Variant.ZETRACE and result.case.mode is Mode.HIDDEN:

@@ -6,12 +6,13 @@ import subprocess
 import tempfile
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 TIME_LIMIT_SECONDS = 300
-BYTES_PER_KIB = 1024
+MB_PER_KIB = 1024e-6
+MILLISECONDS_PER_SECOND = 1e3
 
 
 class BenchError(Exception):
@@ -34,10 +35,20 @@ class Finished:
     seconds: float
     cpu_seconds: float
     # Never below this interpreter's own peak, which a child inherits: so nothing here reads a trace whole.
-    peak_bytes: int
+    peak_mb: float
+
+    @property
+    def ms(self) -> float:
+        return self.seconds * MILLISECONDS_PER_SECOND
+
+    @property
+    def cpu_ms(self) -> float:
+        return self.cpu_seconds * MILLISECONDS_PER_SECOND
 
 
-def run(command: Command, folder: Path | None = None, keep_stdout: bool = True, status: int = 0) -> Finished:
+def run(
+    command: Command, folder: Path | None = None, keep_stdout: bool = True, statuses: Container[int] = (0,)
+) -> Finished:
     with tempfile.TemporaryFile("w+") as stdout, tempfile.TemporaryFile("w+", errors="replace") as stderr:
         start = time.perf_counter()
         child = subprocess.Popen(
@@ -58,7 +69,7 @@ def run(command: Command, folder: Path | None = None, keep_stdout: bool = True, 
         child.returncode = os.waitstatus_to_exitcode(wait_status)
         stdout.seek(0)
         stderr.seek(0)
-        if child.returncode != status:
+        if child.returncode not in statuses:
             raise BenchError(f"status {child.returncode} after {seconds:.0f} s: {command}\n{stderr.read()}")
         cpu_seconds = usage.ru_utime + usage.ru_stime
-        return Finished(stdout.read(), seconds, cpu_seconds, usage.ru_maxrss * BYTES_PER_KIB)
+        return Finished(stdout.read(), seconds, cpu_seconds, usage.ru_maxrss * MB_PER_KIB)

@@ -3,14 +3,17 @@
 import os
 import platform
 import subprocess
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from enum import StrEnum
 from pathlib import Path
 
-from .cases import DPNP, Figure, Target, Variant
-from .commands import REPOSITORY, Commands
+from .building import CACHE, REPOSITORY
+from .cases import BASELINES, DPNP, Figure, Target, Variant
+from .commands import Commands
+from .markdown import number, row
 from .measure import Result
 
+COLUMNS = [variant for variant in Variant if variant not in BASELINES]
 PACKAGES = {"libze1": "loader", "libze-intel-gpu1": "Intel's driver"}
 # Calls that are made once in a while, not for each launch, round to nothing.
 LEAST_SHOWN_CALLS = 0.005
@@ -52,7 +55,7 @@ def misses_a_target(result: Result) -> bool:
     )
 
 
-def head(commands: Commands, programs: set[str]) -> Iterator[str]:
+def machine(commands: Commands, programs: set[str]) -> Iterator[str]:
     cpu_info = Path("/proc/cpuinfo").read_text().splitlines()
     model = next(line.partition(": ")[2] for line in cpu_info if line.startswith("model name"))
     cores = len(os.sched_getaffinity(0))
@@ -60,16 +63,21 @@ def head(commands: Commands, programs: set[str]) -> Iterator[str]:
     yield f"- Machine: {model}, {cores} cores, Linux {platform.release()}; load {load:.1f} at the start."
     yield "- GPU: none. The rig poses as an Arc B580 whose kernels take no time."
     yield f"- Versions: {', '.join(_versions(commands, programs))}."
+
+
+def head() -> Iterator[str]:
     yield from ("", LEGEND, "")
-    yield _row(["Case", "Figure", *Variant, "Targets"])
-    yield _row(["---", "---", *("--:" for _ in Variant), "---"])
+    yield row(["Case", "Figure", *COLUMNS, "Other tracers", "Targets"])
+    yield row(["---", "---", *("--:" for _ in COLUMNS), "---", "---"])
 
 
 def rows(result: Result) -> Iterator[str]:
     for index, figure in enumerate(result.case.figures):
-        cells = (_cell(result, variant, figure.metric) for variant in Variant)
+        cells = (_cell(result, variant, figure.metric) for variant in COLUMNS)
+        others = (f"{name} {cell}" for name in BASELINES if (cell := _cell(result, name, figure.metric)))
         targets = (f"{_describe(target)}: {verdict(result, figure, target)}" for target in figure.targets)
-        yield _row(["" if index else f"`{result.case.name}`", figure.label, *cells, "; ".join(targets)])
+        name = "" if index else f"`{result.case.name}`"
+        yield row([name, figure.label, *cells, "; ".join(others), "; ".join(targets)])
 
 
 def notes(results: Sequence[Result]) -> Iterator[str]:
@@ -92,13 +100,13 @@ def _versions(commands: Commands, programs: set[str]) -> Iterator[str]:
 
     commit = output("git", "describe", "--always", "--dirty") or "unknown"
     yield f"{output(commands.zetrace, '--version')} (checkout at {commit})"
-    for package in (commands.cache / "sid/versions.txt").read_text().split():
+    for package in (CACHE / "sid/versions.txt").read_text().split():
         name, version, _architecture = package.split("_")
         if name in PACKAGES:
             yield f"{PACKAGES[name]} {version}"
     if DPNP in programs:
         script = "from importlib.metadata import version; print(version('dpnp'))"
-        yield f"dpnp {output(commands.cache / 'clients/bin/python', '-c', script)}"
+        yield f"dpnp {output(CACHE / 'clients/bin/python', '-c', script)}"
     if commands.unitrace:
         yield f"unitrace {output(commands.unitrace, '--version')}"
 
@@ -108,23 +116,13 @@ def _cell(result: Result, variant: Variant, metric: str) -> str:
     if median is None:
         return ""
     values = result.values(variant, metric)
-    if variant is Variant.ZETRACE and len(values) > 1 and _number(min(values)) != _number(max(values)):
-        return f"{_number(median)} [{_number(min(values))} to {_number(max(values))}]"
+    if variant is Variant.ZETRACE and len(values) > 1 and number(min(values)) != number(max(values)):
+        return f"{number(median)} [{number(min(values))} to {number(max(values))}]"
     if variant not in (Variant.UNTRACED, Variant.ZETRACE) and ours is not None and min(ours, median) > 0:
-        return f"{_number(median)} ({ours / median:.2f}x)"
-    return _number(median)
+        return f"{number(median)} ({ours / median:.2f}x)"
+    return number(median)
 
 
 def _describe(target: Target) -> str:
     bound = f"{target.bound:g}x {target.of}" if target.of else f"{target.bound:g}"
     return f"{'goal ' if target.goal else ''}{'≥' if target.at_least else '≤'} {bound}"
-
-
-def _number(value: float) -> str:
-    """Three significant digits, but whole numbers in full and at most two decimals."""
-    decimals = 0 if abs(value) >= 100 else 1 if abs(value) >= 10 else 2
-    return f"{value:,.{decimals}f}"
-
-
-def _row(cells: Iterable[str]) -> str:
-    return f"| {' | '.join(cells)} |"

@@ -126,6 +126,8 @@ int main(int argc, char **argv) {
         calls_made += workers[i].calls_made;
     }
     qsort(cycles, samples, sizeof *cycles, descending);
-    printf("{\"calls\": %" PRIu64 ", \"wall_ns\": %f, \"cpu_ns\": %f, \"tail_ns\": %f}\n", calls_made,
-           wall_ns / calls, spent.cpu_ns / calls, cycles[samples / TAIL_ONE_IN] * ns_per_cycle);
+    printf("{\"calls\": %" PRIu64
+           ", \"measured_calls\": %.0f, \"wall_ns\": %f, \"cpu_ns\": %f, \"tail_ns\": %f}\n",
+           calls_made, calls + samples, wall_ns / calls, spent.cpu_ns / calls,
+           cycles[samples / TAIL_ONE_IN] * ns_per_cycle);
 }

@@ -22,7 +22,7 @@ def run(batches: int) -> None:
         queue.wait()
 
 
-batches = int(sys.argv[1]) // BATCH
+batches = int(sys.argv[2]) // BATCH
 run(WARM_UP_BATCHES)
 wall, cpu = time.monotonic_ns(), time.process_time_ns()
 run(batches)

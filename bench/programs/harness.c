@@ -1,12 +1,15 @@
 #include "harness.h"
 
+#include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <time.h>
+#include <unistd.h>
 
-enum { MAX_SPIRV_BYTES = 1 << 16 };
+enum { POLL_MICROSECONDS = 20 };
 
 _Thread_local uint64_t calls_made;
 
@@ -48,6 +51,10 @@ double wall_now_ns(void) {
     return clock_ns(CLOCK_MONOTONIC);
 }
 
+double thread_cpu_ns(void) {
+    return clock_ns(CLOCK_THREAD_CPUTIME_ID);
+}
+
 struct times times_now(void) {
     return (struct times){wall_now_ns(), clock_ns(CLOCK_PROCESS_CPUTIME_ID)};
 }
@@ -57,7 +64,12 @@ struct times times_since(struct times start) {
     return (struct times){now.wall_ns - start.wall_ns, now.cpu_ns - start.cpu_ns};
 }
 
+// A preloaded baseline defines this.
+__attribute__((weak)) void start_baseline(void);
+
 struct gpu open_gpu(enum variant variant) {
+    if (start_baseline)
+        start_baseline();
     struct gpu gpu;
     uint32_t one = 1;
     ZE(zeInit(ZE_INIT_FLAG_GPU_ONLY));
@@ -70,22 +82,32 @@ struct gpu open_gpu(enum variant variant) {
     return gpu;
 }
 
-ze_kernel_handle_t load_kernel(const struct gpu *gpu, const char *spirv_path) {
-    static uint8_t spirv[MAX_SPIRV_BYTES];
-    FILE *file = fopen(spirv_path, "rb");
-    if (!file)
+ze_module_handle_t load_module(const struct gpu *gpu, const char *spirv_path) {
+    int file = open(spirv_path, O_RDONLY);
+    off_t size = lseek(file, 0, SEEK_END);
+    void *spirv = mmap(NULL, size, PROT_READ, MAP_PRIVATE, file, 0);
+    if (spirv == MAP_FAILED)
         fail("cannot read %s", spirv_path);
-    ze_module_desc_t module_desc = {.stype = ZE_STRUCTURE_TYPE_MODULE_DESC,
-                                    .format = ZE_MODULE_FORMAT_IL_SPIRV,
-                                    .inputSize = fread(spirv, 1, sizeof spirv, file),
-                                    .pInputModule = spirv};
-    fclose(file);
+    close(file);
+    ze_module_desc_t desc = {.stype = ZE_STRUCTURE_TYPE_MODULE_DESC,
+                             .format = ZE_MODULE_FORMAT_IL_SPIRV,
+                             .inputSize = size,
+                             .pInputModule = spirv};
     ze_module_handle_t module;
-    ZE(zeModuleCreate(gpu->context, gpu->device, &module_desc, &module, NULL));
-    ze_kernel_desc_t kernel_desc = {.stype = ZE_STRUCTURE_TYPE_KERNEL_DESC, .pKernelName = "scale"};
+    ZE(zeModuleCreate(gpu->context, gpu->device, &desc, &module, NULL));
+    munmap(spirv, size);
+    return module;
+}
+
+ze_kernel_handle_t create_kernel(ze_module_handle_t module, const char *name) {
+    ze_kernel_desc_t desc = {.stype = ZE_STRUCTURE_TYPE_KERNEL_DESC, .pKernelName = name};
     ze_kernel_handle_t kernel;
-    ZE(zeKernelCreate(module, &kernel_desc, &kernel));
+    ZE(zeKernelCreate(module, &desc, &kernel));
     return kernel;
+}
+
+ze_kernel_handle_t load_kernel(const struct gpu *gpu, const char *spirv_path) {
+    return create_kernel(load_module(gpu, spirv_path), KERNEL_NAME);
 }
 
 void create_events(const struct gpu *gpu, ze_event_pool_flags_t flags, uint32_t count,
@@ -101,4 +123,16 @@ void create_events(const struct gpu *gpu, ze_event_pool_flags_t flags, uint32_t 
             .stype = ZE_STRUCTURE_TYPE_EVENT_DESC, .index = i, .signal = ZE_EVENT_SCOPE_FLAG_HOST};
         ZE(zeEventCreate(pool, &desc, &events[i]));
     }
+}
+
+uint64_t *allocate_marker(const struct gpu *gpu) {
+    ze_host_mem_alloc_desc_t desc = {.stype = ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC};
+    uint64_t *marker;
+    ZE(zeMemAllocHost(gpu->context, &desc, sizeof *marker, sizeof *marker, (void **)&marker));
+    return marker;
+}
+
+void await_marker(const uint64_t *marker) {
+    while (!__atomic_load_n(marker, __ATOMIC_ACQUIRE))
+        usleep(POLL_MICROSECONDS);
 }

@@ -10,9 +10,7 @@
 #include <inttypes.h>
 #include <stdbool.h>
 #include <stdio.h>
-#include <unistd.h>
 
-enum { POLL_MICROSECONDS = 20 };
 enum { BATCH = 100, WARM_UP_BATCHES = 10, GROUP_SIZE = 64, GROUPS = 4, ITEMS = GROUP_SIZE * GROUPS };
 
 // How a launch gets its arguments: in five calls before it, inside it, or once for all launches.
@@ -99,8 +97,7 @@ static void prepare(const struct gpu *gpu) {
     ze_device_mem_alloc_desc_t memory = {.stype = ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC};
     for (size_t i = 0; i < LENGTH(buffers); i++)
         ZE(zeMemAllocDevice(gpu->context, &memory, ITEMS * sizeof(float), 0, gpu->device, &buffers[i]));
-    ze_host_mem_alloc_desc_t host = {.stype = ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC};
-    ZE(zeMemAllocHost(gpu->context, &host, sizeof *marker, sizeof *marker, (void **)&marker));
+    marker = allocate_marker(gpu);
 
     if (signal_kind == COUNTER_EVENT)
         create_counter_events(gpu);
@@ -154,8 +151,7 @@ static double run_batch(void) {
     double start_ns = wall_now_ns();
     submit_batch();
     double spent_ns = wall_now_ns() - start_ns;
-    while (!__atomic_load_n(marker, __ATOMIC_ACQUIRE))
-        usleep(POLL_MICROSECONDS);
+    await_marker(marker);
     start_ns = wall_now_ns();
     collect_batch();
     return spent_ns + wall_now_ns() - start_ns;
@@ -184,13 +180,16 @@ int main(int argc, char **argv) {
         run_batch();
     reserve_core();
     struct times start = times_now();
+    uint64_t earlier_calls = calls_made;
     double wall_ns = 0;
     for (uint64_t i = 0; i < batches; i++)
         wall_ns += run_batch();
     double cpu_ns = times_since(start).cpu_ns;
     release_core();
+    uint64_t measured_calls = calls_made - earlier_calls;
     uint64_t markers = WARM_UP_BATCHES + batches;
-    printf("{\"calls\": %" PRIu64 ", \"launches\": %" PRIu64 ", \"markers\": %" PRIu64
-           ", \"wall_ns\": %f, \"cpu_ns\": %f}\n",
-           calls_made, markers * BATCH, markers, wall_ns / (batches * BATCH), cpu_ns / (batches * BATCH));
+    printf("{\"calls\": %" PRIu64 ", \"measured_calls\": %" PRIu64 ", \"launches\": %" PRIu64
+           ", \"markers\": %" PRIu64 ", \"wall_ns\": %f, \"cpu_ns\": %f}\n",
+           calls_made, measured_calls, markers * BATCH, markers, wall_ns / (batches * BATCH),
+           cpu_ns / (batches * BATCH));
 }
