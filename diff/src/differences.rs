@@ -51,6 +51,7 @@ impl Matching<'_> {
 
     pub fn compare_rows(&self, rows: impl Iterator<Item = Row>, found: &mut impl FnMut(Difference, EntryId)) {
         let mut fields: [Vec<Field>; 2] = Default::default();
+        let mut waits = Vec::new();
         let mut when = None;
         for row in rows {
             let (side, id) = present(row);
@@ -60,7 +61,7 @@ impl Matching<'_> {
             match row {
                 [Some(old), Some(new)] => {
                     self.compare_fields([old, new], &mut fields, &mut report);
-                    self.compare_waits([old, new], &mut report);
+                    self.compare_waits([old, new], &mut waits, &mut report);
                 }
                 _ if self.symbols[label].kind == Kind::Handle => {}
                 _ => report(None, [None; 2]),
@@ -104,7 +105,12 @@ impl Matching<'_> {
 
     /// Runtimes leave out a wait for what they have seen finish, which depends on timing. That is no difference.
     #[inline]
-    fn compare_waits(&self, ids: [EntryId; 2], report: &mut impl FnMut(Option<Symbol>, [Option<Value>; 2])) {
+    fn compare_waits(
+        &self,
+        ids: [EntryId; 2],
+        their_waits: &mut Vec<EntryId>,
+        report: &mut impl FnMut(Option<Symbol>, [Option<Value>; 2]),
+    ) {
         let waits = [OLD, NEW].map(|side| self.runs[side].waits_of(ids[side]));
         for (side, other) in [(OLD, NEW), (NEW, OLD)] {
             let (ours, theirs) = (self.runs[side], self.runs[other]);
@@ -113,6 +119,9 @@ impl Matching<'_> {
                 values[side] = Some(value);
                 report(Some(key), values);
             };
+            their_waits.clear();
+            their_waits.extend(waits[other].clone());
+            their_waits.sort_unstable();
             for target in waits[side].clone() {
                 let counterpart = if target >= HOST { Some(target) } else { self.partner(side, target) };
                 // A command that only one run has is a difference of its own.
@@ -127,7 +136,7 @@ impl Matching<'_> {
                                 || theirs.completion(counterpart).polled)
                     }
                 };
-                if !was_needless && !waits[other].clone().any(|wait| wait == counterpart) {
+                if !was_needless && their_waits.binary_search(&counterpart).is_err() {
                     only_ours(WAITS, Value::Reference(target, 0));
                 }
             }

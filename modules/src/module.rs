@@ -62,4 +62,16 @@ impl Module {
         }
         (code, errors)
     }
+
+    /// Frees what is kept for a kernel that will not be asked for again. Most of that goes with the module's last.
+    pub fn forget(&mut self, name: &[u8]) {
+        let key = NameKey::of(name);
+        self.native.take_if(|native| !native.forget(key));
+        if let Some(kernels) = &mut self.spirv {
+            kernels.remove(&key);
+            if kernels.is_empty() {
+                kernels.shrink_to_fit();
+            }
+        }
+    }
 }

@@ -13,8 +13,8 @@ use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::parser::parse_message_type;
 
 /// A row group ends at so many rows, or at so many bytes of text.
-const GROUP_ROWS: usize = 1 << 17;
-const GROUP_BYTES: usize = 32 << 20;
+const GROUP_ROWS: usize = 1 << 16;
+const GROUP_BYTES: usize = 8 << 20;
 
 /// What a column holds. Every column may have nulls.
 #[derive(Clone, Copy)]

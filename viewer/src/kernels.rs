@@ -10,6 +10,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
+use serde::Serializer;
 
 use crate::recordings;
 use catalog::Catalog;
@@ -71,7 +72,7 @@ fn write(catalog: &Catalog, args: &Args) -> Result<()> {
         }
         (Format::Text, list) => text::write(list, catalog.entries(list), &mut out)?,
         (Format::Json, list) => {
-            serde_json::to_writer_pretty(&mut out, catalog.entries(list))?;
+            serde_json::Serializer::pretty(&mut out).collect_seq(catalog.entries(list))?;
             writeln!(out)?;
         }
         (Format::Csv, list) => crate::sheet::write(table::columns(list), catalog.entries(list), &mut out)?,

@@ -1,5 +1,6 @@
 //! JSON objects as CSV. No cell can become a formula in a spreadsheet.
 
+use std::borrow::Borrow;
 use std::io::Write;
 
 use anyhow::Result;
@@ -15,11 +16,15 @@ pub fn lookup<'a>(entry: &'a Value, key: &str) -> &'a Value {
 }
 
 /// Writes a row for each entry. `columns` has their keys, with spaces between.
-pub fn write(columns: &str, entries: &[Value], out: impl Write) -> Result<()> {
+pub fn write(
+    columns: &str,
+    entries: impl IntoIterator<Item = impl Borrow<Value>>,
+    out: impl Write,
+) -> Result<()> {
     let mut csv = csv::Writer::from_writer(out);
     csv.write_record(columns.split_whitespace().map(|column| column.replace('.', "_")))?;
     for entry in entries {
-        csv.write_record(columns.split_whitespace().map(|column| cell(lookup(entry, column))))?;
+        csv.write_record(columns.split_whitespace().map(|column| cell(lookup(entry.borrow(), column))))?;
     }
     Ok(csv.flush()?)
 }

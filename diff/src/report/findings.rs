@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::VecDeque;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::naming::{NAME_CHARS, clip};
 use super::{Change, Edit, Ignored, Line, Sides, counted};
@@ -133,7 +133,8 @@ impl<'a> Findings<'a> {
                 format!("{field} {old} -> {new}")
             }
             (None, _) => {
-                let fields = clip(&self.line(side, id, &[]).fields.join(" "), SUMMARY_FIELD_CHARS);
+                let fields =
+                    clip(&self.line(side, id, &FxHashSet::default()).fields.join(" "), SUMMARY_FIELD_CHARS);
                 format!("{} {fields}", if edit == Edit::Added { "added" } else { "removed" })
                     .trim_end()
                     .to_owned()
@@ -187,14 +188,14 @@ impl<'a> Findings<'a> {
     }
 
     fn lines(&self, row: Row) -> Sides<Option<Line>> {
-        let mut changed = Vec::new();
+        let mut changed = FxHashSet::default();
         self.matching.compare_rows([row].into_iter(), &mut |difference, _| {
             changed.extend((self.reason_for)(&difference).is_none().then_some(difference.key));
         });
         [OLD, NEW].map(|side| Some(self.line(side, row[side]?, &changed))).into()
     }
 
-    fn line(&self, side: usize, id: EntryId, changed: &[Option<Symbol>]) -> Line {
+    fn line(&self, side: usize, id: EntryId, changed: &FxHashSet<Option<Symbol>>) -> Line {
         let (matching, run) = (self.matching, self.matching.runs[side]);
         let waits = run.waits_of(id).map(|target| (WAITS, Value::Reference(target, 0)));
         let host_wait = run.completion(id).awaited.then_some((HOST_WAIT, Value::Reference(id, 0)));

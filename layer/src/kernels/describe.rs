@@ -28,6 +28,7 @@ pub(super) fn kernel_created(thread: &mut Thread, call: &Passing, kernel: Handle
                 module.native_problems = Some(problem.into_iter().collect());
             }
             let described = Arc::new(describe(&module, name, NewKernel(kernel as _)));
+            module.contents.forget(name);
             module.described.insert(name.into(), described.clone());
             described
         })

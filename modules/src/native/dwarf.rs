@@ -8,7 +8,10 @@ use std::ops::ControlFlow;
 use std::path::Path;
 use std::sync::OnceLock;
 
-use gimli::{AttributeValue, DebuggingInformationEntry, DwarfSections, EndianSlice, SectionId, UnitRef};
+use gimli::{
+    AttributeValue, DebugInfoOffset, DebuggingInformationEntry, DwarfSections, EndianSlice, Section,
+    SectionId, UnitRef,
+};
 use object::read::elf::{Rela, SectionHeader, Sym};
 use object::{LittleEndian, SectionIndex, SymbolIndex};
 use zetrace_recording::Source;
@@ -44,6 +47,8 @@ type Places = HashMap<NameKey, usize>;
 
 pub(super) struct Dwarf {
     sections: DwarfSections<Vec<u8>>,
+    /// Where each unit starts in `.debug_info`, as far as the first that is damaged.
+    unit_starts: Vec<usize>,
     /// By the relocations.
     places: Places,
     /// By reading the units that no relocation names.
@@ -101,12 +106,13 @@ impl Dwarf {
             }
             Ok::<_, Error>(data)
         })?;
-        Ok(Some(Self { sections, places, other_places: OnceLock::new() }))
+        let mut headers = borrow(&sections).units();
+        let unit_starts = std::iter::from_fn(|| Some(headers.next().ok()??.offset().0)).collect();
+        Ok(Some(Self { sections, unit_starts, places, other_places: OnceLock::new() }))
     }
 
     pub fn source(&self, kernel: &[u8]) -> Result<Option<Source>, Error> {
-        let (key, dwarf) =
-            (NameKey::of(kernel), self.sections.borrow(|data| Reader::new(data, gimli::LittleEndian)));
+        let (key, dwarf) = (NameKey::of(kernel), borrow(&self.sections));
         let places = match self.places.contains_key(&key) {
             true => &self.places,
             false => {
@@ -114,9 +120,13 @@ impl Dwarf {
             }
         };
         let Some(&place) = places.get(&key) else { return Ok(None) };
-        let mut headers = dwarf.units();
-        while let Some(header) = headers.next()? {
-            if place < header.offset().0 + header.length_including_self() {
+        let nearest = self.unit_starts[..self.unit_starts.partition_point(|&start| start <= place)].last();
+        let mut next = nearest.copied().unwrap_or(0);
+        // This goes past the nearest unit only to find the damage that ends the list.
+        while next < dwarf.debug_info.reader().len() {
+            let header = dwarf.debug_info.header_from_offset(DebugInfoOffset(next))?;
+            next += header.length_including_self();
+            if place < next {
                 let unit = dwarf.unit(header)?;
                 let unit = unit.unit_ref(&dwarf);
                 return each_function(unit, &mut Budget::new(WHAT), |name, entry| match name == kernel {
@@ -143,6 +153,10 @@ impl Dwarf {
         }
         Ok(places)
     }
+}
+
+fn borrow(sections: &DwarfSections<Vec<u8>>) -> gimli::Dwarf<Reader<'_>> {
+    sections.borrow(|data| Reader::new(data, gimli::LittleEndian))
 }
 
 /// Gives each function of a unit to `visit`, with the name of its symbol, until that breaks.

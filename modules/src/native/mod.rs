@@ -70,6 +70,12 @@ impl Native {
         Ok(Some((native, data(".spv").ok().flatten())))
     }
 
+    /// Returns whether anything is left to say about another kernel.
+    pub fn forget(&mut self, kernel: NameKey) -> bool {
+        self.code_sizes.remove(&kernel);
+        self.ze_info.as_mut().map_or(true, |info| info.forget(kernel)) || !self.code_sizes.is_empty()
+    }
+
     pub fn kernel(&self, name: &[u8]) -> (KernelCode, Vec<Error>) {
         let mut errors = Vec::new();
         let described = self.ze_info.as_ref().map_err(Error::clone).and_then(|info| info.kernel(name));

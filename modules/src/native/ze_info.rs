@@ -3,6 +3,7 @@
 //! It runs to megabytes, so it is cut into the items of its top-level lists by their indentation, and only the
 //! items of a kernel that is asked for go to the parser.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::ops::Range;
 
@@ -63,6 +64,12 @@ impl ZeInfo {
         Ok(Self { text: text.into(), items })
     }
 
+    /// Returns whether any kernel is left.
+    pub fn forget(&mut self, kernel: NameKey) -> bool {
+        self.items.remove(&kernel);
+        !self.items.is_empty()
+    }
+
     pub fn kernel(&self, name: &[u8]) -> Result<KernelCode, Error> {
         let mut code = KernelCode::default();
         let Some(items) = self.items.get(&NameKey::of(name)) else { return Ok(code) };
@@ -70,7 +77,9 @@ impl ZeInfo {
             if item.len() > MAX_ITEM_BYTES {
                 return Err(Error::TooMany(WHAT, "entries for this kernel"));
             }
-            let item = String::from_utf8_lossy(&self.text[item.clone()]);
+            let item = &self.text[item.clone()];
+            // The strict check is many times faster than the lossy one.
+            let item = str::from_utf8(item).map_or_else(|_| String::from_utf8_lossy(item), Cow::from);
             for mapping in yaml::mappings(&item).map_err(|error| Error::Damaged(WHAT, error.info().into()))? {
                 take(&mut code, &mapping)?;
             }
@@ -109,7 +118,7 @@ fn take(code: &mut KernelCode, mapping: &Mapping) -> Result<(), Error> {
 
 fn parameter<'a>(code: &'a mut KernelCode, mapping: &Mapping, key: &str) -> Result<&'a mut Parameter, Error> {
     let index: usize =
-        mapping.parsed(key).ok_or(Error::Damaged(WHAT, format!("an argument has no {key}")))?;
+        mapping.parsed(key).ok_or_else(|| Error::Damaged(WHAT, format!("an argument has no {key}")))?;
     if index >= MAX_PARAMETERS {
         return Err(Error::TooMany(WHAT, "parameters"));
     }

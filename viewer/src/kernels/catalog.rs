@@ -1,11 +1,12 @@
-//! The entries of each list, as JSON objects with the keys that slices have. Every format is made from them.
+//! The entries of each list, as JSON objects with the keys that slices have. Every format is made from them,
+//! one at a time, since such an object takes many times the memory of what it shows.
 
 use std::collections::{BTreeSet, HashMap};
 use std::convert::Infallible;
 use std::rc::Rc;
 
 use anyhow::Result;
-use serde_json::Value;
+use serde_json::{Value, json};
 use zetrace_recording::read::Recording;
 use zetrace_timeline::device::Action;
 use zetrace_timeline::kernels::{Description, Detail, Launch, Module, Queue};
@@ -13,12 +14,6 @@ use zetrace_timeline::show::{Group, Json, Scalar, Visitor};
 use zetrace_timeline::{Event, ObjectName, replay};
 
 use super::List;
-
-pub struct Catalog {
-    kernels: Vec<Value>,
-    modules: Vec<Value>,
-    queues: Vec<Value>,
-}
 
 /// A kernel with its launches.
 struct Used {
@@ -29,7 +24,7 @@ struct Used {
 }
 
 #[derive(Default)]
-struct Collector {
+pub struct Catalog {
     kernels: Vec<Used>,
     /// The position in `kernels` of each description, which is kept alive there.
     kernel_positions: HashMap<*const Description, usize>,
@@ -40,37 +35,32 @@ struct Collector {
 
 impl Catalog {
     pub fn of(recording: &Recording) -> Result<Self> {
-        let mut all = Collector::default();
+        let mut all = Self::default();
         replay(recording, |event| {
             all.see(event);
             Ok::<_, Infallible>(())
         })?;
-        Ok(Self {
-            kernels: objects(&all.kernels, |kernel, json| kernel.show(json))?,
-            modules: objects(&all.modules, |module, json| module.show(json))?,
-            queues: objects(&all.queues, |queue, json| queue.show(json))?,
+        Ok(all)
+    }
+
+    pub fn entries(&self, list: List) -> impl ExactSizeIterator<Item = Value> {
+        let count = match list {
+            List::Kernels => self.kernels.len(),
+            List::Modules => self.modules.len(),
+            List::Queues => self.queues.len(),
+        };
+        let mut text = Vec::new();
+        (0..count).map(move |index| {
+            text.clear();
+            Json::new(&mut text).group(Group::Struct, |json| match list {
+                List::Kernels => self.kernels[index].show(json),
+                List::Modules => self.modules[index].show(json),
+                List::Queues => self.queues[index].show(json),
+            });
+            serde_json::from_slice(&text).unwrap_or_else(|error| json!({"problems": [error.to_string()]}))
         })
     }
 
-    pub fn entries(&self, list: List) -> &[Value] {
-        match list {
-            List::Kernels => &self.kernels,
-            List::Modules => &self.modules,
-            List::Queues => &self.queues,
-        }
-    }
-}
-
-fn objects<T>(items: &[T], show: impl Fn(&T, &mut Json)) -> serde_json::Result<Vec<Value>> {
-    let object = |item| {
-        let mut text = Vec::new();
-        Json::new(&mut text).group(Group::Struct, |json| show(item, json));
-        serde_json::from_slice(&text)
-    };
-    items.iter().map(object).collect()
-}
-
-impl Collector {
     fn see(&mut self, event: &Event) {
         match event {
             Event::Call(call) | Event::Hidden(call) => {

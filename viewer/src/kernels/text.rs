@@ -8,7 +8,11 @@ use zetrace_timeline::printable;
 
 use super::List;
 
-pub fn write(list: List, entries: &[Value], out: &mut impl Write) -> io::Result<()> {
+pub fn write(
+    list: List,
+    entries: impl ExactSizeIterator<Item = Value>,
+    out: &mut impl Write,
+) -> io::Result<()> {
     let (noun, describe): (_, fn(&Value, &mut Block)) = match list {
         List::Kernels => ("kernel", kernel),
         List::Modules => ("module", module),
@@ -17,7 +21,7 @@ pub fn write(list: List, entries: &[Value], out: &mut impl Write) -> io::Result<
     writeln!(out, "{} {noun}{}", entries.len(), if entries.len() == 1 { "" } else { "s" })?;
     for entry in entries {
         let mut block = Block(Vec::new());
-        describe(entry, &mut block);
+        describe(&entry, &mut block);
         writeln!(out)?;
         block.0.iter().try_for_each(|line| writeln!(out, "{}", printable(line)))?;
     }
