@@ -4,7 +4,11 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
+use anyhow::{Context, Result};
+
 use crate::payload;
+
+pub const PRELOADS: &str = "LD_PRELOAD";
 
 /// An item for the front of a variable that holds a list with colons between.
 pub struct Addition {
@@ -15,10 +19,19 @@ pub struct Addition {
 /// The additions for the payload in `folder`.
 pub fn additions(folder: &Path) -> [Addition; 2] {
     [
-        Addition { variable: "LD_PRELOAD", item: folder.join(payload::PRELOAD).into() },
+        Addition { variable: PRELOADS, item: folder.join(payload::PRELOAD).into() },
         // The preload asks for this too, but loses to a program that has default options of its own.
         Addition { variable: "ASAN_OPTIONS", item: "verify_asan_link_order=0".into() },
     ]
+}
+
+/// Unpacks the payload, and returns each variable with its item as text.
+pub fn printable_additions() -> Result<Vec<(&'static str, String)>> {
+    let printable = |Addition { variable, item }| {
+        let text = item.to_str().with_context(|| format!("{item:?} is not UTF-8; {}", payload::ADVICE))?;
+        Ok((variable, text.to_owned()))
+    };
+    additions(&payload::unpack()?).into_iter().map(printable).collect()
 }
 
 impl Addition {

@@ -44,6 +44,7 @@ impl Args {
         let mut seen = HashSet::new();
         paths.retain(|path| seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone())));
 
+        let _span = tracing::info_span!("analyse", recordings = paths.len()).entered();
         let progress = Progress::new("reading", size_of_all(&paths));
         let (answer, mut errors) = analyse(Job { paths: &paths, advance: &|bytes| progress.advance(bytes) });
         drop(progress);

@@ -3,8 +3,9 @@
 use std::os::unix::ffi::OsStrExt;
 use std::process::{Command, ExitCode};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 
+use crate::doctor::{INSTALL_LOADER, LOADER, probe};
 use crate::{TROUBLE, payload, run};
 
 #[derive(clap::Args)]
@@ -14,6 +15,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
+    probe::open(LOADER.as_ref()).map_err(|reason| anyhow!("{reason}; {INSTALL_LOADER}"))?;
     let folder = payload::unpack()?;
     ensure!(
         !folder.as_os_str().as_bytes().contains(&b','),
@@ -21,7 +23,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         payload::ADVICE
     );
     let mut demo = Command::new(folder.join(payload::DEMO));
-    demo.env("ZE_ENABLE_ALT_DRIVERS", folder.join(payload::SOFTWARE_DRIVER));
+    demo.env(probe::DRIVER_LIST, folder.join(payload::SOFTWARE_DRIVER));
     let (ended, untraced) = run::trace(demo, &args.flags, &folder, true)?;
     match (ended.status.code(), untraced) {
         (Some(0), Some(complaint)) => bail!(complaint),

@@ -110,7 +110,9 @@ pub fn run(args: Args) -> Result<ExitCode> {
         rules: rules(&args)?,
         timing_threshold: args.timing.then_some(args.threshold),
     };
-    let report = zetrace_diff::compare(&find(&args.baseline)?, &find(&args.new)?, &options)?;
+    let (baseline, new) = (find(&args.baseline)?, find(&args.new)?);
+    let report =
+        tracing::info_span!("compare").in_scope(|| zetrace_diff::compare(&baseline, &new, &options))?;
 
     let by_extension = || clap::ValueEnum::from_str(args.output.as_ref()?.extension()?.to_str()?, true).ok();
     let mut shown = match args.format.or_else(by_extension).unwrap_or(Format::Text) {

@@ -1,18 +1,24 @@
-//! `zetrace env`: prints the activation as shell code.
+//! `zetrace env`: prints the activation as shell code, or has each new shell ask for it.
 //!
 //! The code reads the variables when it runs, not when it is printed, so it can be saved in a profile or a
 //! module file. Running it twice changes nothing.
+
+mod lasting;
+mod startup_file;
 
 use std::io::Write;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 
-use crate::activation::{Addition, additions};
-use crate::payload;
+use crate::activation;
+use lasting::Scope;
 
 #[derive(clap::Args)]
-#[command(after_help = "To activate:
+#[command(after_help = "To activate every new shell:
+  zetrace env --install
+
+To activate this one:
   sh, bash, zsh   eval \"$(zetrace env)\"
   fish            zetrace env --shell fish | source
   csh, tcsh       eval \"`zetrace env --shell csh`\"
@@ -21,6 +27,15 @@ pub struct Args {
     /// The language to print
     #[arg(long, short, value_enum, ignore_case = true, default_value = "sh")]
     shell: Shell,
+    /// Add a line to the start-up files of sh, bash, zsh, fish and csh that activates each new shell
+    #[arg(long, group = "change", conflicts_with = "shell")]
+    install: bool,
+    /// Take those lines out again
+    #[arg(long, group = "change", conflicts_with = "shell")]
+    uninstall: bool,
+    /// Install or uninstall for all users, in /etc
+    #[arg(long, requires = "change")]
+    system: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -34,14 +49,22 @@ enum Shell {
     Modulefile,
 }
 
-pub fn run(Args { shell }: Args) -> Result<ExitCode> {
+pub fn run(args: Args) -> Result<ExitCode> {
+    let scope = || if args.system { Ok(Scope::system()) } else { Scope::user() };
+    match args {
+        Args { install: true, .. } => scope()?.install(),
+        Args { uninstall: true, .. } => scope()?.uninstall(),
+        Args { shell, .. } => print(shell),
+    }
+}
+
+fn print(shell: Shell) -> Result<ExitCode> {
     let mut code = String::new();
     if shell == Shell::Modulefile {
         code += "#%Module1.0\nmodule-whatis {Lets ZE_ENABLE_LAYERS=trace trace Level Zero programs}\n";
     }
-    for Addition { variable, item } in additions(&payload::unpack()?) {
-        let item = item.to_str().with_context(|| format!("{item:?} is not UTF-8; {}", payload::ADVICE))?;
-        code += &shell.prepend(variable, &quote(item));
+    for (variable, item) in activation::printable_additions()? {
+        code += &shell.prepend(variable, &quote(&item));
     }
     std::io::stdout().write_all(code.as_bytes()).context("cannot write to stdout")?;
     Ok(ExitCode::SUCCESS)

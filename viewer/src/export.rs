@@ -66,6 +66,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
 pub fn write_trace(content: &Content, kind: TraceKind, path: &Path) -> Result<()> {
     let merge = Merge::open(&content.recordings, &content.cuts)?;
     let write = |detail| {
+        let _span = tracing::info_span!("write trace").entered();
         replace_file(path, |sink| {
             if !kind.is_gzip {
                 return trace::write(&merge, kind.format, detail, sink);
@@ -103,6 +104,7 @@ fn write_tables(content: &Content, folder: &Path) -> Result<()> {
     ensure!(is_free, "{shown} exists; the tables need a new or empty folder");
     let merge = Merge::open(&content.recordings, &content.cuts)?;
     let write = || {
+        let _span = tracing::info_span!("write tables").entered();
         // The tables appear whole or not at all.
         std::fs::create_dir_all(folder)?;
         let partial = tempfile::Builder::new().prefix(".zetrace-").tempdir_in(folder)?;

@@ -40,6 +40,7 @@ struct Member {
 
 impl<'a> Merge<'a> {
     pub fn open(arguments: &[PathBuf], cuts: &'a Cuts) -> Result<Self> {
+        let _span = tracing::info_span!("open").entered();
         cuts.check()?;
         let paths =
             arguments.iter().map(|argument| recordings::find(argument)).collect::<Result<Vec<_>>>()?.concat();
@@ -64,6 +65,7 @@ impl<'a> Merge<'a> {
 
     /// Names the progress that `work` makes.
     pub fn doing<T>(&self, activity: &'static str, work: impl FnOnce() -> T) -> T {
+        let _span = tracing::info_span!("pass", activity).entered();
         let before = self.activity.replace(activity);
         let result = work();
         self.activity.set(before);

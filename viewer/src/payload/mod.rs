@@ -4,7 +4,7 @@
 //! whole or not at all, and a sound file is never replaced, so any number of commands may unpack at once
 //! while programs use the files.
 
-mod trust;
+pub mod trust;
 
 use std::fs::{self, DirBuilder, Permissions};
 use std::io::{self, ErrorKind, Write};
@@ -34,22 +34,29 @@ const MODE: u32 = 0o755;
 
 /// Unpacks what is missing or damaged, and returns the folder.
 pub fn unpack() -> Result<PathBuf> {
+    let _span = tracing::info_span!("unpack").entered();
     let folder = cache_folder()?.join("zetrace").join(FOLDER_NAME);
     unpack_into(&folder)
         .map_err(|error| anyhow!("cannot unpack the layer into {folder:?}: {error:#}; {ADVICE}"))
 }
 
+/// The folder in one of the XDG variables, whose specification says to ignore a relative path.
+pub fn folder_in(variable: &str) -> Option<PathBuf> {
+    std::env::var_os(variable).map(PathBuf::from).filter(|folder| folder.is_absolute())
+}
+
 fn cache_folder() -> Result<PathBuf> {
-    // The XDG specification says to ignore a relative path.
-    let absolute = |folder: &PathBuf| folder.is_absolute();
-    std::env::var_os("XDG_CACHE_HOME")
-        .map(PathBuf::from)
-        .filter(absolute)
-        .or_else(|| Some(std::env::home_dir().filter(absolute)?.join(".cache")))
+    folder_in("XDG_CACHE_HOME")
+        .or_else(|| Some(std::env::home_dir().filter(|home| home.is_absolute())?.join(".cache")))
         .with_context(|| format!("there is no home folder to unpack the layer into; {ADVICE}"))
 }
 
 fn unpack_into(folder: &Path) -> Result<PathBuf> {
+    // Under `sudo` with the user's HOME, a folder made first would be one that the user cannot write.
+    folder
+        .ancestors()
+        .find_map(|above| above.canonicalize().ok())
+        .map_or(Ok(()), |it| trust::check_above(&it))?;
     DirBuilder::new().recursive(true).mode(MODE).create(folder)?;
     // With the links resolved, the path that is checked is the path that is used.
     let folder = folder.canonicalize()?;

@@ -11,10 +11,17 @@ use nix::unistd::{Gid, Group, Uid, User};
 
 /// `folder` must be free of links.
 pub fn check(folder: &Path) -> Result<()> {
-    for above in folder.ancestors() {
+    check_above(folder)?;
+    ensure!(!others_can_write(&folder.metadata()?), "other users can write to {folder:?}");
+    Ok(())
+}
+
+/// The same for a path on the way to our files, which may be a sticky folder.
+pub fn check_above(path: &Path) -> Result<()> {
+    for above in path.ancestors() {
         let metadata = above.metadata()?;
         // In a sticky folder such as /tmp, others can add entries but cannot replace ours.
-        let sticky = above != folder && mode(&metadata).contains(Mode::S_ISVTX);
+        let sticky = metadata.is_dir() && mode(&metadata).contains(Mode::S_ISVTX);
         ensure!(has_trusted_owner(&metadata), "{above:?} belongs to another user");
         ensure!(sticky || !others_can_write(&metadata), "other users can write to {above:?}");
     }

@@ -20,9 +20,13 @@ pub fn explain(program: &OsStr, records: &[Record]) -> String {
     if let Some(reason) = details(Step::Failed).next() {
         reason.to_string_lossy().into_owned()
     } else if reached(Step::LayerTaken) {
-        "the loader found a driver, but no call reached it; the driver may have failed to start".into()
+        "the loader found a driver, but no call reached it; the driver may have failed to start \
+         (`zetrace doctor` says more)"
+            .into()
     } else if reached(Step::DriversSought) {
-        "the Level Zero loader found no driver; install one, or name it in ZE_ENABLE_ALT_DRIVERS".into()
+        "the Level Zero loader found no driver; install one, or name it in ZE_ENABLE_ALT_DRIVERS \
+         (`zetrace doctor` says more)"
+            .into()
     } else if let Some(loader) = details(Step::LoaderMapped).next() {
         format!("the program loaded {loader:?} but never initialised Level Zero")
     } else if let Some(obstacle) = obstacle(program) {

@@ -4,7 +4,7 @@
 //! that died, and to say why nothing was traced. It never touches stdin or stdout.
 
 mod child;
-mod diagnosis;
+pub mod diagnosis;
 mod flags;
 mod rescue;
 

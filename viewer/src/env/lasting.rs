@@ -1,0 +1,191 @@
+//! `zetrace env --install` and `--uninstall`: the activation in every new shell.
+//!
+//! Each start-up file gets one line, the same on every machine and for every version. It evaluates what a
+//! small script, the hook, prints. Only the hook knows where the command is, and it asks the command anew for
+//! each shell. So an upgrade needs no further step, and without the hook or the command nothing happens.
+
+use std::fs::{self, Permissions};
+use std::io::{ErrorKind, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use nix::sys::stat::{Mode, umask};
+
+use super::{Shell, startup_file};
+use crate::payload::{folder_in, trust};
+use crate::{TROUBLE, activation};
+
+/// Below the home folder. It does not follow `XDG_CONFIG_HOME`, which a start-up file may set only later.
+const USER_HOOK: &str = ".config/zetrace/hook";
+const SYSTEM_HOOK: &str = "/etc/zetrace/hook";
+const HOOK_MODE: u32 = 0o644;
+
+/// What to do about a start-up file that is missing.
+#[derive(Clone, Copy, PartialEq)]
+enum Missing {
+    Create,
+    /// A new one would hide another file, or get in the way of the shell's package.
+    Skip,
+}
+
+/// The files of one user, or of the system.
+pub struct Scope {
+    is_system: bool,
+    hook: PathBuf,
+    files: Vec<(PathBuf, Shell, Missing)>,
+}
+
+impl Scope {
+    pub fn user() -> Result<Self> {
+        let home = std::env::home_dir().filter(|home| home.is_absolute() && home.is_dir());
+        let home = home.context("there is no home folder; set HOME")?;
+        let config = folder_in("XDG_CONFIG_HOME").unwrap_or(home.join(".config"));
+        let mut files = vec![
+            (home.join(".profile"), Shell::Sh, Missing::Create),
+            (home.join(".bash_profile"), Shell::Sh, Missing::Skip),
+            (home.join(".bash_login"), Shell::Sh, Missing::Skip),
+            (home.join(".bashrc"), Shell::Sh, Missing::Create),
+            (home.join(".zshenv"), Shell::Sh, Missing::Create),
+            (config.join("fish/conf.d/zetrace.fish"), Shell::Fish, Missing::Create),
+            (home.join(".cshrc"), Shell::Csh, Missing::Create),
+            (home.join(".tcshrc"), Shell::Csh, Missing::Skip),
+        ];
+        // `~/.zshenv` is often what sets the variable, so zsh may start with either file.
+        files.extend(folder_in("ZDOTDIR").map(|folder| (folder.join(".zshenv"), Shell::Sh, Missing::Create)));
+        Ok(Self { is_system: false, hook: home.join(USER_HOOK), files })
+    }
+
+    pub fn system() -> Self {
+        let files = [
+            ("/etc/profile.d/zetrace.sh", Shell::Sh, Missing::Create),
+            // Where there is none, `/etc/bashrc` reads `profile.d`.
+            ("/etc/bash.bashrc", Shell::Sh, Missing::Skip),
+            ("/etc/zsh/zshenv", Shell::Sh, Missing::Skip),
+            ("/etc/zshenv", Shell::Sh, Missing::Skip),
+            ("/etc/fish/conf.d/zetrace.fish", Shell::Fish, Missing::Create),
+            ("/etc/csh.cshrc", Shell::Csh, Missing::Skip),
+        ];
+        let files = files.map(|(path, shell, missing)| (path.into(), shell, missing)).into();
+        Self { is_system: true, hook: SYSTEM_HOOK.into(), files }
+    }
+
+    pub fn install(&self) -> Result<ExitCode> {
+        let command = command_path()?;
+        if self.is_system {
+            check_fit_for_all(&command).map_err(|error| {
+                anyhow!("{command:?} cannot serve all users: {error:#}; put it where only root can write, such as /usr/bin")
+            })?;
+            umask(Mode::S_IWGRP | Mode::S_IWOTH);
+        } else {
+            // A shell that starts says nothing of an unfit folder.
+            activation::printable_additions()?;
+        }
+        self.write_hook(&command).with_context(|| self.cannot("write"))?;
+
+        let mut status = ExitCode::SUCCESS;
+        for (path, shell, missing) in &self.files {
+            let line = self.line(*shell);
+            if *missing == Missing::Skip && !path.exists() {
+                continue;
+            }
+            match startup_file::add(path, &line) {
+                Ok(true) => println!("added a line to {}", path.display()),
+                Ok(false) => {}
+                Err(error) => {
+                    eprintln!("zetrace: cannot change {path:?}: {error}; add this line yourself:\n{line}");
+                    status = TROUBLE.into();
+                }
+            }
+        }
+        println!("In each new shell, `ZE_ENABLE_LAYERS=trace ./app` traces with {}.", command.display());
+        Ok(status)
+    }
+
+    pub fn uninstall(&self) -> Result<ExitCode> {
+        match fs::remove_file(&self.hook) {
+            Err(error) if error.kind() == ErrorKind::NotFound => {}
+            removed => removed.with_context(|| self.cannot("remove"))?,
+        }
+        _ = self.hook.parent().map(fs::remove_dir);
+
+        let mut status = ExitCode::SUCCESS;
+        for (path, shell, _) in &self.files {
+            match startup_file::remove(path, &self.line(*shell)) {
+                Ok(true) => println!("removed the line from {}", path.display()),
+                Ok(false) => {}
+                Err(error) => {
+                    eprintln!("zetrace: cannot change {path:?}: {error}; our line there does nothing now");
+                    status = TROUBLE.into();
+                }
+            }
+        }
+        println!(
+            "The activation is not installed for {}.",
+            if self.is_system { "the system" } else { "this user" }
+        );
+        Ok(status)
+    }
+
+    fn cannot(&self, verb: &str) -> String {
+        format!("cannot {verb} {:?}{}", self.hook, if self.is_system { " (--system needs root)" } else { "" })
+    }
+
+    /// The comment also swallows the carriage return of a file that is converted to CRLF.
+    fn line(&self, shell: Shell) -> String {
+        let hook = if self.is_system { SYSTEM_HOOK.into() } else { format!("~/{USER_HOOK}") };
+        let code = match shell {
+            Shell::Fish => format!("if test -r {hook}; /bin/sh {hook} fish | source; end"),
+            Shell::Csh => format!("if (-r {hook}) eval \"`/bin/sh {hook} csh`\""),
+            _ => format!("if [ -r {hook} ]; then eval \"$(/bin/sh {hook} sh)\"; fi"),
+        };
+        format!("{code} # zetrace env --install")
+    }
+
+    /// It appears whole, since a shell may start at any time.
+    fn write_hook(&self, command: &Path) -> Result<()> {
+        let quote = |path: &Path| shlex::bytes::try_quote(path.as_os_str().as_bytes()).map(Vec::from);
+        let mut script =
+            b"# Written by `zetrace env --install`. Prints the activation for the shell $1, or nothing.\n\
+              exec 2>/dev/null\n"
+                .to_vec();
+        if let Some(cache) = folder_in("XDG_CACHE_HOME").filter(|_| !self.is_system) {
+            // The variable may be set only after our line, or have been set only for this command.
+            script.extend([b"export XDG_CACHE_HOME=", &quote(&cache)?[..], b"\n"].concat());
+        }
+        script.extend([&quote(command)?[..], b" env --shell \"$1\" || true\n"].concat());
+
+        let folder = self.hook.parent().context("it has no folder")?;
+        fs::create_dir_all(folder)?;
+        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        file.write_all(&script)?;
+        file.as_file().set_permissions(Permissions::from_mode(HOOK_MODE))?;
+        file.persist(&self.hook)?;
+        Ok(())
+    }
+}
+
+/// The path by which this command was started, with its links: an upgrade may point one at another file.
+fn command_path() -> Result<PathBuf> {
+    let file = std::env::current_exe().context("cannot find this command's own file")?;
+    let typed =
+        std::env::args_os().next().and_then(|name| std::path::absolute(which::which(name).ok()?).ok());
+    // With `..`, the path would last only as long as the current folder.
+    let is_lasting = |path: &PathBuf| path.iter().all(|part| part != "..");
+    Ok(typed.filter(is_lasting).filter(|path| path.canonicalize().is_ok_and(|it| it == file)).unwrap_or(file))
+}
+
+/// Every user's shell will run `command`, root's too.
+fn check_fit_for_all(command: &Path) -> Result<()> {
+    for part in command.ancestors() {
+        let resolved = part.canonicalize()?;
+        trust::check_above(&resolved)?;
+        for above in resolved.ancestors() {
+            let mode = Mode::from_bits_truncate(above.metadata()?.permissions().mode());
+            ensure!(mode.contains(Mode::S_IXOTH), "{above:?} is closed to them");
+        }
+    }
+    Ok(())
+}
