@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from . import report, wide
+from . import page, report, wide
 from .cases import CASES, Case, Variant
 from .commands import Commands
 from .measure import measure
@@ -61,6 +61,7 @@ def parser() -> argparse.ArgumentParser:
     add("--unitrace", type=program, metavar="PATH", help="compare with this unitrace too")
     add("--zetrace", type=program, metavar="PATH", help="measure this zetrace, instead of building one")
     add("--rounds", type=positive, metavar="N", help="default: each case's own number")
+    add("--write-docs", action="store_true", help="also replace the tables of docs/performance.md")
     add(
         "--command",
         choices=[variant.value for variant in Variant],
@@ -69,30 +70,41 @@ def parser() -> argparse.ArgumentParser:
     return parser
 
 
-def compare(commands: Commands, cases: list[Case], rounds: int | None) -> int:
-    print(*report.head(), sep="\n", flush=True)
+class Output(list[str]):
+    """The lines of a table, which are printed as they come."""
+
+    def add(self, *lines: str) -> None:
+        self.extend(lines)
+        for line in lines:
+            print(line, flush=True)
+
+
+def compare(commands: Commands, cases: list[Case], rounds: int | None, output: Output) -> int:
+    output.add(*report.head())
     results = []
     for case in cases:
         variants = [
             variant for variant in case.variants if variant is not Variant.UNITRACE or commands.unitrace
         ]
         results.append(measure(commands, case, variants, rounds or case.rounds))
-        print(*report.rows(results[-1]), sep="\n", flush=True)
-    print(*report.notes(results), sep="\n")
+        output.add(*report.rows(results[-1]))
+    output.add(*report.notes(results))
     if any(Variant.ZETRACE in result.faults for result in results):
         return TROUBLE
     return MISSED if any(map(report.misses_a_target, results)) else MET
 
 
-def go_wide(commands: Commands, cases: list[Case], rounds: int | None) -> int:
-    print(*wide.head(), sep="\n", flush=True)
+def go_wide(commands: Commands, cases: list[Case], rounds: int | None, output: Output) -> int:
+    output.add(*wide.head())
     results = []
     for case in cases:
         results.append(wide.measure(commands, WIDE[case], rounds or case.rounds))
-        print(wide.line(results[-1]), flush=True)
-    for note in wide.notes(results):
-        print(note)
+        output.add(wide.line(results[-1]))
+    output.add(*wide.notes(results))
     return MISSED if any(result.misses() for result in results) else MET
+
+
+TABLES = (("figures", CASES, compare), ("wide figures", tuple(WIDE), go_wide))
 
 
 def main() -> int:
@@ -100,6 +112,8 @@ def main() -> int:
     cases = list(dict.fromkeys(case for found in options.cases for case in found)) or list(CASES)
     if options.command == Variant.UNITRACE and not options.unitrace:
         raise BenchError("--command unitrace needs --unitrace PATH")
+    if options.write_docs and any(0 < len({*cases} & {*members}) < len(members) for _, members, _ in TABLES):
+        raise BenchError("--write-docs needs all the cases of a table: none named, `wide`, or '*' for both")
     commands = Commands(options.zetrace, options.unitrace)
     if options.command:
         for case in cases:
@@ -108,12 +122,17 @@ def main() -> int:
             print(commands.command(case, Variant(options.command)))
         return MET
 
-    print(*report.machine(commands, {case.program for case in cases}), sep="\n", flush=True)
-    usual, wides = [case for case in cases if case not in WIDE], [case for case in cases if case in WIDE]
-    return max(
-        compare(commands, usual, options.rounds) if usual else MET,
-        go_wide(commands, wides, options.rounds) if wides else MET,
-    )
+    status = MET
+    for name, members, fill in TABLES:
+        chosen = [case for case in cases if case in members]
+        if not chosen:
+            continue
+        output = Output()
+        output.add(*report.machine(commands, {case.program for case in chosen}))
+        status = max(status, fill(commands, chosen, options.rounds, output))
+        if options.write_docs and status != TROUBLE:
+            page.replace(name, output)
+    return status
 
 
 if __name__ == "__main__":

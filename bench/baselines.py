@@ -3,11 +3,12 @@
 import json
 import re
 import subprocess
+import tomllib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from . import building, completeness
-from .building import CACHE, SOURCES
+from .building import CACHE, REPOSITORY, SOURCES
 from .cases import Variant
 
 PTI, LTTNG = CACHE / "pti", CACHE / "lttng"
@@ -26,6 +27,17 @@ def prefix(variant: Variant) -> tuple[str | Path, ...]:
     else:
         library = building.release("zetrace-bench-tracing-chrome") / "libzetrace_bench_tracing_chrome.so"
     return (*session, "env", f"LD_PRELOAD={library}")
+
+
+def versions() -> Iterator[str]:
+    building.setup("pti", "lttng")
+    yield f"PTI {next(PTI.glob('lib/*/site-packages/intel_pti-*')).stem.partition('-')[2]}"
+    packages = dict(name.split("_")[:2] for name in (LTTNG / "versions.txt").read_text().split())
+    yield f"LTTng-UST {packages['liblttng-ust1']}"
+    crates = tomllib.loads((REPOSITORY / "Cargo.lock").read_text())["package"]
+    yield from (
+        f"{crate['name']} {crate['version']}" for crate in crates if crate["name"] == "tracing-chrome"
+    )
 
 
 def faults(variant: Variant, program: Mapping[str, float], folder: Path) -> Iterator[str]:

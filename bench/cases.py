@@ -62,7 +62,7 @@ class Figure:
 class Module:
     """An argument that stands for a SPIR-V file. By default it has one small kernel."""
 
-    # The numbers that the names of its kernels end with.
+    # The numbers that the names of its kernels have.
     kernels: range | None = None
     # The size of the SPIR-V, and of the native code.
     megabytes: int = 0
@@ -79,6 +79,10 @@ class Case:
     mode: Mode = Mode.DEFAULT
     rounds: int = 5
     environment: tuple[tuple[str, str], ...] = ()
+    # A round takes the least of so many runs of each variant.
+    best_of: int = 1
+    # If set, a round's processes live side by side and take so many turns each.
+    turns: int = 0
     # A shorter run, since tracing-chrome takes a kilobyte of memory for each call.
     baseline_arguments: tuple[str | int | Module, ...] = ()
 
@@ -171,15 +175,15 @@ def dpnp_loop(adapter: str) -> Case:
         f"dpnp-{adapter}",
         f"a dpnp loop of small kernels on SYCL's {adapter} adapter",
         DPNP,
-        (10_000,),
+        ("turns",),
         (
             Figure("wall_ns", "ns a kernel", targets),
             Figure("cpu_ns", "CPU ns a kernel"),
             Figure("added_calls", "driver calls added to a launch"),
         ),
         variants=TRACERS,
-        rounds=3,
-        environment=(("SYCL_UR_USE_LEVEL_ZERO_V2", ADAPTERS[adapter]),),
+        environment=(("SYCL_UR_USE_LEVEL_ZERO_V2", ADAPTERS[adapter]), ("PYTHONHASHSEED", "0")),
+        turns=50,
     )
 
 
@@ -198,7 +202,8 @@ def dpnp_size(adapter: str) -> Case:
 
 def start_up(name: str, about: str, work: str, mode: Mode, bound_ms: float) -> Case:
     figures = (Figure("process_ms", "ms", (Target(bound_ms),)), Figure("process_cpu_ms", "CPU ms"))
-    return Case(name, about, "start", (work,), figures, TRACERS if mode is Mode.DEFAULT else PAIR, mode, 51)
+    variants = TRACERS if mode is Mode.DEFAULT else PAIR
+    return Case(name, about, "start", (work,), figures, variants, mode, rounds=7, best_of=15)
 
 
 def reading(name: str, about: str, program: str, *arguments: str | int) -> Case:

@@ -64,7 +64,9 @@ class Commands:
         words = case.baseline_arguments if variant in BASELINES else case.arguments
         arguments = (building.module(word) if isinstance(word, Module) else str(word) for word in words)
         program = (*self._program(case.program), own, *arguments)
-        return Command((*tool, *(self._launcher if on_rig else ()), *program), environment)
+        # Where a program's heap and libraries lie changes its speed.
+        fixed_layout = ("setarch", "--addr-no-randomize") if case.turns else ()
+        return Command((*fixed_layout, *tool, *(self._launcher if on_rig else ()), *program), environment)
 
     def _environment_after(self, *words: str | Path) -> dict[str, str]:
         """The environment that a command prints, less what only a shell needs."""

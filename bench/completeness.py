@@ -58,7 +58,7 @@ def hiding_faults(program: Mapping[str, float], zetrace: Path, recordings: list[
 def lines_with(text: str, folder: Path) -> int:
     """Counts in all the JSON files of a folder."""
     # grep's status is 1 when the count is 0.
-    grep = ("grep", "--count", "--no-filename", "--fixed-strings", text, *folder.glob("*.json"))
+    grep = ("grep", "--count", "--no-filename", "--fixed-strings", text, *map(str, folder.glob("*.json")))
     return sum(map(int, subprocess.run(grep, stdin=subprocess.DEVNULL, capture_output=True).stdout.split()))
 
 

@@ -1,5 +1,6 @@
 """Runs a case: its variants in turn, round after round, so that a change of the machine's speed hits all."""
 
+import itertools
 import json
 import statistics
 import tempfile
@@ -12,7 +13,7 @@ from . import baselines, completeness, diffing
 from .building import FOLDER
 from .cases import BASELINES, SPIRV, Case, Mode, Variant
 from .commands import Commands
-from .process import BenchError, Command, run
+from .process import BenchError, Command, run, run_in_turns
 
 MILLION = 1e6
 
@@ -29,9 +30,10 @@ class Result:
     added_calls: dict[str, float] = field(default_factory=dict)
 
     def values(self, variant: Variant, metric: str) -> list[float]:
-        """Each round's figure. For a traced variant, that is what it adds to the untraced median."""
-        base = 0 if variant is Variant.UNTRACED else self.median(Variant.UNTRACED, metric) or 0
-        return [sample[metric] - base for sample in self.samples[variant] if metric in sample]
+        """Each round's figure. For a traced variant, that is what it adds to the round's untraced one."""
+        bases = [] if variant is Variant.UNTRACED else self.samples[Variant.UNTRACED]
+        pairs = zip(self.samples[variant], bases or itertools.repeat({}), strict=False)
+        return [sample[metric] - base.get(metric, 0) for sample, base in pairs if metric in sample]
 
     def median(self, variant: Variant, metric: str) -> float | None:
         values = self.values(variant, metric)
@@ -39,25 +41,47 @@ class Result:
 
 
 def measure(commands: Commands, case: Case, variants: list[Variant], rounds: int) -> Result:
-    if SPIRV in case.arguments or Variant.UNTRACED in variants:
+    if not case.turns and (SPIRV in case.arguments or Variant.UNTRACED in variants):
         # The first run fills the compiler's cache, at a cost in time and memory that no tracer causes.
         run(commands.command(case, Variant.UNTRACED))
     result = Result(case)
-    for number in range(rounds):
-        # No variant always follows the same one, whose files the kernel may still be clearing away.
-        for variant in reversed(variants) if number % 2 else variants:
-            with tempfile.TemporaryDirectory(dir=FOLDER) as folder:
-                _run_once(commands, result, variant, Path(folder))
+    # No variant always follows the same one, whose files the kernel may still be clearing away.
+    orders = itertools.cycle((variants, variants[::-1]))
+    run_each = _run_in_turns if case.turns else _run_in_a_row
+    for _ in range(rounds):
+        tries = [run_each(commands, result, next(orders)) for _ in range(case.best_of)]
+        for variant in variants:
+            samples = [each[variant] for each in tries]
+            result.samples[variant].append({name: min(each[name] for each in samples) for name in samples[0]})
     return result
 
 
-def _run_once(commands: Commands, result: Result, variant: Variant, folder: Path) -> None:
-    finished = run(commands.command(result.case, variant), folder)
-    sample: Sample = json.loads(finished.stdout) | {
-        "process_ms": finished.ms,
-        "process_cpu_ms": finished.cpu_ms,
-        "peak_mb": finished.peak_mb,
-    }
+def _run_in_a_row(commands: Commands, result: Result, variants: list[Variant]) -> dict[Variant, Sample]:
+    samples = {}
+    for variant in variants:
+        with tempfile.TemporaryDirectory(dir=FOLDER) as folder:
+            finished = run(commands.command(result.case, variant), Path(folder))
+            samples[variant] = json.loads(finished.stdout) | {
+                "process_ms": finished.ms,
+                "process_cpu_ms": finished.cpu_ms,
+                "peak_mb": finished.peak_mb,
+            }
+            _examine(commands, result, variant, Path(folder), samples[variant])
+    return samples
+
+
+def _run_in_turns(commands: Commands, result: Result, variants: list[Variant]) -> dict[Variant, Sample]:
+    with tempfile.TemporaryDirectory(dir=FOLDER) as parent:
+        folders = {variant: Path(tempfile.mkdtemp(dir=parent)) for variant in variants}
+        runs = [(commands.command(result.case, variant), folder) for variant, folder in folders.items()]
+        samples = dict(zip(variants, map(json.loads, run_in_turns(runs, result.case.turns)), strict=True))
+        for variant, folder in folders.items():
+            _examine(commands, result, variant, folder, samples[variant])
+    return samples
+
+
+def _examine(commands: Commands, result: Result, variant: Variant, folder: Path, sample: Sample) -> None:
+    """Checks what a run left in its folder, and adds the figures of that to its sample."""
     faults: list[str] = []
     if variant is Variant.UNITRACE:
         faults += completeness.unitrace_faults(sample, folder)
@@ -75,7 +99,6 @@ def _run_once(commands: Commands, result: Result, variant: Variant, folder: Path
         if "added_calls" in trace and (launches := completeness.launches_of(sample)):
             result.added_calls = {name: count / launches for name, count in trace["added_calls"].items()}
             sample["added_calls"] = sum(result.added_calls.values())
-    result.samples[variant].append(sample)
     if faults:
         result.faults[variant] = "; ".join(faults)
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from enum import StrEnum
 from pathlib import Path
 
+from . import baselines
 from .building import CACHE, REPOSITORY
 from .cases import BASELINES, DPNP, Figure, Target, Variant
 from .commands import Commands
@@ -19,10 +20,7 @@ PACKAGES = {"libze1": "loader", "libze-intel-gpu1": "Intel's driver"}
 LEAST_SHOWN_CALLS = 0.005
 LEGEND = """\
 Medians of interleaved rounds. Where there is an untraced figure, the others are what a variant adds to it.
-zetrace's range over the rounds is in brackets, and beside a peer's figure is zetrace's as a multiple of it.
-`callbacks` is the loader's tracing layer with empty callbacks. `floor` is two `rdtsc` for a call, and a lent
-timestamp event for a launch. A launch's wall time leaves out the wait for the simulated GPU; CPU time is the
-whole process's, that simulation included."""
+Brackets hold zetrace's range over the rounds, and beside a peer's figure is zetrace's as a multiple of it."""
 
 
 class Verdict(StrEnum):
@@ -107,6 +105,8 @@ def _versions(commands: Commands, programs: set[str]) -> Iterator[str]:
     if DPNP in programs:
         script = "from importlib.metadata import version; print(version('dpnp'))"
         yield f"dpnp {output(CACHE / 'clients/bin/python', '-c', script)}"
+    if "calls" in programs:
+        yield from baselines.versions()
     if commands.unitrace:
         yield f"unitrace {output(commands.unitrace, '--version')}"
 

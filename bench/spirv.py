@@ -6,6 +6,11 @@ from pathlib import Path
 from .cases import Module
 
 KERNEL_NAME = "scale"
+# As SYCL names a lambda in a function template, here with a number among its arguments.
+SYCL_NAME = (
+    "_ZTSZZN7physics6solver4stepILi{}ENS_5FieldIfLi3ESt5tupleIJNS_4AxisILi0EEENS4_ILi1EEENS4_ILi2EEEEEEEEEv"
+    "RN4sycl3_V15queueERT0_ENKUlRNSB_7handlerEE_clESH_EUlNSB_7nd_itemILi3EEEE_"
+)
 BYTES_PER_MB = 1_000_000
 WORD = struct.Struct("<I")
 # An instruction starts with its opcode, and its length in words.
@@ -16,7 +21,7 @@ OP_NAME = 5
 
 def source(kernel: str, module: Module) -> str:
     if module.kernels:
-        return "".join(kernel.replace(KERNEL_NAME, f"{KERNEL_NAME}{number}") for number in module.kernels)
+        return "".join(kernel.replace(KERNEL_NAME, SYCL_NAME.format(number)) for number in module.kernels)
     if module.megabytes:
         # The SPIR-V has one word for all the zeros, and the native code has each.
         table = f"constant struct {{ char first, rest[{module.megabytes * BYTES_PER_MB}]; }} table = {{1}};\n"
@@ -25,7 +30,7 @@ def source(kernel: str, module: Module) -> str:
 
 
 def pad(path: Path, megabytes: int) -> None:
-    """Repeats an `OpName`. A reader must step through each, as it does through code, which compiles far slower."""
+    """Repeats an `OpName`. A reader steps through those as through code, which would compile far slower."""
     code = path.read_bytes()
     start = HEADER_WORDS * WORD.size
     while True:

@@ -1,4 +1,4 @@
-"""Times the layer and every command on an input and on a tenth of it, so that a cost that outgrows it shows."""
+"""Times the layer and every command on an input and on a tenth of it, to show a cost that outgrows it."""
 
 import csv
 import json
@@ -42,8 +42,8 @@ WORST_SHOWN = 5
 NS_PER_MS = 1e6
 LEGEND = f"""\
 CPU milliseconds, the least of the rounds, and in brackets their multiple of those for a tenth of the input.
-A multiple above {GROWTH_BOUND} is bold, and a miss. `layer` is what tracing adds to the process, and MB is the peak memory
-that it adds, and that of the hungriest command."""
+A multiple above {GROWTH_BOUND} is bold, and a miss. `layer` is what tracing adds to the process, less
+the rig's simulation. MB is the peak memory that it adds, and that of the hungriest command."""
 
 
 @dataclass

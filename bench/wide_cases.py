@@ -39,7 +39,12 @@ SHAPES = (
     Wide("waits", "500 launches that each wait for {} others", 1_000),
     Wide("allocations", "{} live allocations, each given to a launch", 100_000),
     Wide("events", "{} live events, each signalled and awaited", 100_000),
-    Wide("kernels", "{} kernels with debug information, in 10 modules", 10_000, modules_of_kernels),
+    Wide(
+        "kernels",
+        "{} kernels with C++ names and debug information, in 10 modules",
+        10_000,
+        modules_of_kernels,
+    ),
     Wide("modules", "{} live modules", 10_000),
     Wide("module", "{} MB of SPIR-V, and of native code", 100, lambda size: (Module(megabytes=size),)),
     Wide("lists", "{} regular lists, executed 3 times", 10_000),

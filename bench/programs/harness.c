@@ -107,7 +107,7 @@ ze_kernel_handle_t create_kernel(ze_module_handle_t module, const char *name) {
 }
 
 ze_kernel_handle_t load_kernel(const struct gpu *gpu, const char *spirv_path) {
-    return create_kernel(load_module(gpu, spirv_path), KERNEL_NAME);
+    return create_kernel(load_module(gpu, spirv_path), "scale");
 }
 
 void create_events(const struct gpu *gpu, ze_event_pool_flags_t flags, uint32_t count,

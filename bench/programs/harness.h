@@ -8,7 +8,6 @@
 // What the program does beside its calls. A tracer under test always gets PLAIN.
 enum variant { PLAIN, CALLBACKS, FLOOR };
 
-#define KERNEL_NAME "scale"
 enum kernel_argument { OUT, IN, FACTOR, COUNT, KERNEL_ARGUMENTS };
 
 struct gpu {
@@ -51,7 +50,7 @@ struct times times_since(struct times start);
 struct gpu open_gpu(enum variant variant);
 ze_module_handle_t load_module(const struct gpu *gpu, const char *spirv_path);
 ze_kernel_handle_t create_kernel(ze_module_handle_t module, const char *name);
-// Makes a module, and its kernel KERNEL_NAME.
+// Makes a module, and the kernel of kernel.cl.
 ze_kernel_handle_t load_kernel(const struct gpu *gpu, const char *spirv_path);
 // Makes host-visible events in a pool of their own.
 void create_events(const struct gpu *gpu, ze_event_pool_flags_t flags, uint32_t count,

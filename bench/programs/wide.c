@@ -10,7 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { BATCH = 100, GROUP_SIZE = 64, BUFFER_BYTES = 256, NAME_BYTES = 32 };
+enum { BATCH = 100, GROUP_SIZE = 64, BUFFER_BYTES = 256 };
 enum { CHAINED_CALLS = 50000, WAITERS = 500, LAUNCHES_A_THREAD = 1000, LAUNCHES_A_LIST = 5, REPLAYS = 3 };
 // It shares no factor with any size, so its multiples visit each index once.
 enum { SHUFFLE_PRIME = 15485863 };
@@ -167,16 +167,16 @@ static void events(uint32_t count) {
         ZE(zeEventDestroy(events[shuffled(i, count)]));
 }
 
-// Each module has an equal share, numbered on from those of the one before.
+// Each module has an equal share.
 static void many_kernels(uint32_t count) {
     struct lane lane = {.list = immediate_list(), .buffer = allocate()};
     uint32_t share = count / spirv_count;
+    const char **names = zeroed(share, sizeof *names);
     for (uint32_t i = 0; i < spirv_count; i++) {
         ze_module_handle_t module = load_module(&gpu, spirv_paths[i]);
+        ZE(zeModuleGetKernelNames(module, &share, names));
         for (uint32_t j = 0; j < share; j++, kernels++) {
-            char name[NAME_BYTES];
-            snprintf(name, sizeof name, KERNEL_NAME "%" PRIu32, i * share + shuffled(j, share));
-            lane.kernel = create_kernel(module, name);
+            lane.kernel = create_kernel(module, names[shuffled(j, share)]);
             launch(&lane, NULL);
         }
     }
