@@ -13,6 +13,9 @@ const MAX_SHORT_CHARS: usize = 96;
 const MAX_RECURSION: u32 = 512;
 /// Room for that recursion, since the export at exit runs on a thread of the program's.
 const STACK_BYTES: usize = 8 << 20;
+/// Enough for most names, with the same room for each level.
+const SHALLOW_RECURSION: u32 = 64;
+const SHALLOW_STACK_BYTES: usize = STACK_BYTES / (MAX_RECURSION / SHALLOW_RECURSION) as usize;
 /// Template arguments that are nested deeper never show in a short name.
 const MAX_SHORT_DEPTH: usize = 4;
 
@@ -30,18 +33,22 @@ pub(super) fn demangle(name: &str) -> Option<String> {
     if !name.starts_with("_Z") || name.len() > MAX_NAME_BYTES {
         return None;
     }
-    stacker::grow(STACK_BYTES, || {
-        let symbol =
-            Symbol::new_with_options(name, &ParseOptions::default().recursion_limit(MAX_RECURSION)).ok()?;
-        let mut full = Bounded(String::new());
-        symbol.structured_demangle(&mut full, &DemangleOptions::new().recursion_limit(MAX_RECURSION)).ok()?;
-        Some(full.0.strip_prefix(TYPE_NAME_PREFIX).unwrap_or(&full.0).to_owned())
-    })
+    // Mapping a stack takes as long as the work, so a name that nests little uses the thread's if it has room.
+    stacker::maybe_grow(SHALLOW_STACK_BYTES, STACK_BYTES, || demangle_within(name, SHALLOW_RECURSION))
+        .or_else(|| stacker::grow(STACK_BYTES, || demangle_within(name, MAX_RECURSION)))
+}
+
+fn demangle_within(name: &str, recursion: u32) -> Option<String> {
+    let symbol = Symbol::new_with_options(name, &ParseOptions::default().recursion_limit(recursion)).ok()?;
+    let mut full = Bounded(String::new());
+    symbol.structured_demangle(&mut full, &DemangleOptions::new().recursion_limit(recursion)).ok()?;
+    Some(full.0.strip_prefix(TYPE_NAME_PREFIX).unwrap_or(&full.0).to_owned())
 }
 
 /// A kernel's name as its module has it, and if that is mangled, in full and as slices have it.
 pub fn spellings(mangled: &str) -> Vec<String> {
-    let readable = demangle(mangled).map(|full| [shorten(&full), full]);
+    // The layer calls this, perhaps on a coroutine's stack, whose room nothing tells.
+    let readable = stacker::grow(STACK_BYTES, || demangle(mangled)).map(|full| [shorten(&full), full]);
     readable.into_iter().flatten().chain([mangled.into()]).collect()
 }
 
@@ -136,6 +143,14 @@ mod tests {
         assert_eq!(shorten(&format!("a::k<int, b::F<c::{long}<int> >, 4>")), "k<int, F<…>, 4>");
         let cut = shorten(&format!("k<{long}>"));
         assert!(cut.starts_with("k<Long") && cut.chars().count() == MAX_SHORT_CHARS, "{cut}");
+    }
+
+    #[test]
+    fn a_name_reads_the_same_on_either_side_of_the_shallow_limit() {
+        for depth in 1..SHALLOW_RECURSION as usize {
+            let full = demangle(&format!("_ZTS{}i{}", "1aI".repeat(depth), "E".repeat(depth))).unwrap();
+            assert_eq!(full.replace(' ', ""), format!("{}int{}", "a<".repeat(depth), ">".repeat(depth)));
+        }
     }
 
     #[test]
