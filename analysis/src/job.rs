@@ -8,7 +8,6 @@ use std::sync::{Mutex, PoisonError};
 
 use serde::Serialize;
 use zetrace_recording::read::{self, Recording};
-use zetrace_recording::{Nanos, Note};
 use zetrace_timeline::device::DeviceTotals;
 use zetrace_timeline::{Event, Wants, replay_with};
 
@@ -94,7 +93,7 @@ impl Reading<'_> {
     #[inline]
     pub fn replay(&self, wants: Wants, mut visit: impl FnMut(&Event)) -> DeviceTotals {
         let size = self.path.metadata().map_or(0, |metadata| metadata.len());
-        let (origin, end) = (self.recording.clock().origin().0, self.last_sample().0);
+        let (origin, end) = (self.recording.clock().origin().0, self.recording.last_sample().0);
         let mut reported = 0;
         let mut report = |done: u64| {
             let done = done.clamp(reported, size);
@@ -113,15 +112,6 @@ impl Reading<'_> {
         });
         report(size);
         totals
-    }
-
-    /// The last time at which the layer noted that the process was alive.
-    pub fn last_sample(&self) -> Nanos {
-        let samples = self.recording.notes().iter().filter_map(|note| match note {
-            Note::Clock(sample) => Some(sample.nanos),
-            _ => None,
-        });
-        samples.max().unwrap_or(self.recording.clock().origin())
     }
 
     /// Call it after [`Self::replay`], which finds the damage.

@@ -262,6 +262,8 @@ impl Function {
 
 impl Layout {
     /// The field of this name.
+    // A name that is a constant is then compared without a call.
+    #[inline(always)]
     pub fn field(&self, name: &str) -> Option<&'static Field> {
         self.fields.iter().find(|field| field.name == name)
     }

@@ -34,6 +34,7 @@ pub struct CallView<'a> {
 
 impl<'a> CallView<'a> {
     /// A parameter.
+    #[inline(always)]
     pub fn param(&self, name: &str) -> Option<Value<'a>> {
         self.raw.param(name)
     }
@@ -42,15 +43,11 @@ impl<'a> CallView<'a> {
     #[inline]
     pub fn subject(&self) -> Option<ObjectName> {
         let ddi_tables::Type::Handle(kind) = self.function.params.fields.first()?.ty else { return None };
-        self.objects.handle(
-            kind,
-            u64::from_le_bytes(*self.raw.call.bytes().first_chunk()?),
-            self.raw.call.start,
-        )
+        self.objects.handle(kind, self.raw.word_at(0)?, self.raw.call.start)
     }
 
     /// The object in a parameter.
-    #[inline]
+    #[inline(always)]
     pub fn object(&self, name: &str) -> Option<ObjectName> {
         self.objects.name_of(self.param(name)?, self.raw.call.start)
     }
@@ -108,15 +105,21 @@ impl<'a> RawCall<'a> {
         Value::params(self.schema, self.call)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn param(self, name: &str) -> Option<Value<'a>> {
-        self.params().field(name)
+        Some(self.params().member(self.function().params.field(name)?))
     }
 
     /// A parameter that is an integer, an enum, a handle or an address.
     #[inline]
     pub fn word(self, name: &str) -> Option<u64> {
         self.param(name)?.word()
+    }
+
+    /// The eight bytes at an offset of the parameters.
+    #[inline(always)]
+    pub fn word_at(self, offset: u32) -> Option<u64> {
+        Some(u64::from_le_bytes(*self.call.bytes().get(offset as usize..)?.first_chunk()?))
     }
 
     /// What a pointer parameter points to, if that is an integer, an enum, a handle or an address.

@@ -2,8 +2,8 @@
 
 use std::ops::RangeInclusive;
 
+use zetrace_recording::Nanos;
 use zetrace_recording::read::Recording;
-use zetrace_recording::{Nanos, Note};
 
 use crate::device::{Command, DeviceTotals, Row};
 use crate::{CallView, Event, replay};
@@ -95,7 +95,7 @@ impl Part<'_> {
         let is_wanted = |name| self.cut.functions.as_ref().is_none_or(|test| test(name));
         let wanted =
             Vec::from_iter(recording.schema().functions.iter().map(|function| is_wanted(function.name)));
-        let (origin, last_sample) = (recording.clock().origin(), last_sample(recording));
+        let (origin, last_sample) = (recording.clock().origin(), recording.last_sample());
         let mut extent = Extent { calls: 0, end: last_sample };
         let totals = replay(recording, |event| {
             let is_kept = match event {
@@ -128,13 +128,4 @@ impl Part<'_> {
         matches!(command.submitted.row, Row::Thread(tid) if self.keeps(tid, span.start, span.end))
             && self.cut.commands.as_ref().is_none_or(|test| test(&command.work.name()))
     }
-}
-
-/// The last time at which the layer read the clocks.
-pub(crate) fn last_sample(recording: &Recording) -> Nanos {
-    let samples = recording.notes().iter().filter_map(|note| match note {
-        Note::Clock(sample) => Some(sample.nanos),
-        _ => None,
-    });
-    samples.max().unwrap_or(recording.clock().origin())
 }

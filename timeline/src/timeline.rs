@@ -1,6 +1,6 @@
 //! The one pass over a recording that every output is made from.
 
-use zetrace_recording::read::Recording;
+use zetrace_recording::read::{ClockLine, Recording};
 
 use crate::call::RawCall;
 use crate::device::{Command, Counter, Device, DeviceTotals, Executions, Flow};
@@ -81,11 +81,11 @@ fn replay_steps<const DEVICES: bool, E>(
     let (schema, clock) = (recording.schema(), recording.clock());
     let mut objects = Objects::new(schema);
     let mut kernels = Kernels::new(recording);
-    kernels.shows_all_launches = !DEVICES;
+    (kernels.shows_all_launches, kernels.has_arguments) = (!DEVICES, wants.arguments);
     let mut executions = Executions::new(recording, wants);
     let skipped: Vec<bool> =
         schema.functions.iter().map(|function| !wants.arguments && is_minor(function)).collect();
-    let mut line = 0;
+    let mut line = ClockLine::default();
     let backtraces = crate::backtraces::Backtraces::new(recording);
     let (mut ranges, mut latest) = (crate::ranges::Ranges::default(), clock.origin());
     let mut calls = recording.calls().without_arguments_of(&skipped);
@@ -94,7 +94,6 @@ fn replay_steps<const DEVICES: bool, E>(
         let now = clock.nanos_near(step.time, &mut line);
         latest = latest.max(now);
         if let Some(call) = step.call {
-            let (is_hidden, backtraces) = (call.is_hidden, &backtraces);
             let raw = RawCall { schema, call };
             let is_skipped = skipped[call.function.index()];
             if is_skipped {
@@ -102,35 +101,38 @@ fn replay_steps<const DEVICES: bool, E>(
             } else {
                 objects.track(raw, &step)
             }
-            let (function, start, end) =
-                (raw.function(), clock.nanos_near(call.start, &mut line), call.returned.map(|_| now));
-            let view = || CallView {
+            let (function, start) = (raw.function(), clock.nanos_near(call.start, &mut line));
+            let view = |detail, orders| CallView {
                 sequence,
                 thread: step.thread,
                 function,
                 start,
-                end,
+                end: call.returned.map(|_| now),
                 objects: &objects,
                 facts: step.facts,
-                detail: None,
-                orders: &[],
-                backtraces,
+                detail,
+                orders,
+                backtraces: &backtraces,
                 raw,
             };
-            if is_skipped && !is_hidden && step.facts.is_empty() {
-                // Built in place, as a copy of it would take a third of the time.
-                visit(&Event::Call(view()))?;
+            let is_quiet = step.facts.is_empty()
+                && !call.is_hidden
+                && (is_skipped
+                    || !(DEVICES && executions.heeds(raw, &objects)) && kernels.track_quietly(raw, &objects));
+            if is_quiet {
+                // Most calls are, and this way builds their view once, in place.
+                visit(&Event::Call(view(None, &[])))?;
                 sequence += 1;
                 continue;
             }
-            let call = view();
-            let detail = if is_skipped { None } else { kernels.track(&call) };
+            let plain = view(None, &[]);
+            let detail = if is_skipped { None } else { kernels.track(&plain) };
             if DEVICES {
-                executions.track((!is_skipped).then_some(&call), step.facts, now, &kernels);
+                executions.track((!is_skipped).then_some(&plain), step.facts, now, &kernels);
             }
             let detail = detail.or_else(|| executions.take_updates());
-            visit(&Event::of(CallView { detail: detail.as_ref(), orders: &executions.orders, ..call }))?;
-            sequence += u64::from(!is_hidden);
+            visit(&Event::of(CallView { detail: detail.as_ref(), orders: &executions.orders, ..plain }))?;
+            sequence += u64::from(!call.is_hidden);
         } else if DEVICES {
             executions.track(None, step.facts, now, &kernels);
             ranges.track(&step, now, &mut executions.events);

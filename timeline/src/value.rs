@@ -56,9 +56,10 @@ impl<'a> Value<'a> {
     }
 
     /// A field of this struct, or of the struct that this points to.
-    #[inline]
+    #[inline(always)]
     pub fn field(self, name: &str) -> Option<Self> {
-        let owner = self.target().unwrap_or(self);
+        let is_pointer = matches!(self.shape, Shape::Typed(Type::Pointer(..) | Type::Next(_)));
+        let owner = if is_pointer { self.target()? } else { self };
         let Shape::Fields(_, layout) = owner.shape() else { return None };
         Some(owner.member(layout.field(name)?))
     }
@@ -80,9 +81,16 @@ impl<'a> Value<'a> {
     }
 
     /// An integer, enum, handle or address, widened with zeros.
-    #[inline]
+    #[inline(always)]
     pub fn word(self) -> Option<u64> {
-        little_endian(self.bytes()?)
+        let own = self.call.bytes().get(self.position..)?;
+        match self.shape {
+            Shape::Typed(Type::Unsigned(4)) => Some(u32::from_le_bytes(*own.first_chunk()?).into()),
+            Shape::Typed(Type::Unsigned(8) | Type::Handle(_)) => {
+                Some(u64::from_le_bytes(*own.first_chunk()?))
+            }
+            _ => little_endian(self.bytes()?),
+        }
     }
 
     /// The name of an enum's value.
@@ -116,7 +124,11 @@ impl<'a> Value<'a> {
     #[inline]
     pub fn target(self) -> Option<Self> {
         match self.shape {
-            Shape::Typed(Type::Pointer(..)) => self.elements().next(),
+            Shape::Typed(&Type::Pointer(element, _)) => {
+                let range = &self.pointee()?.range;
+                let first = Self { shape: Shape::Typed(element), position: range.start, ..self };
+                (range.len() >= self.schema.size_of(element)).then_some(first)
+            }
             Shape::Typed(&Type::Next(chain)) => {
                 let bytes = self.pointed_bytes()?;
                 let link = self.schema.chained(chain, u32::from_le_bytes(*bytes.first_chunk()?))?;

@@ -68,7 +68,7 @@ fn check_one(reading: &Reading) -> Checked {
     let mut leaks = leaks::Leaks::new(recording.schema());
     let (mut errors, mut stale) = (errors::Errors::default(), stale::Stale::default());
     let (mut hangs, mut advice) = (hang::Hangs::default(), advice::Advice::default());
-    let mut alive = reading.last_sample();
+    let mut alive = reading.recording.last_sample();
     reading.replay(Wants { arguments: true, flows: false, orders: true }, |event| match event {
         Event::Call(call) => {
             alive = alive.max(call.end.unwrap_or(call.start));

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 /// A duration is counted with its lower bits cleared, beyond so many.
 const SIGNIFICANT_BITS: u32 = 11;
-/// From so many durations on, the short ones are counted in an array, which is faster and takes more memory.
+/// From so many durations on, they are counted in an array, which is faster and takes more memory.
 const MANY: u64 = 1 << 12;
 
 #[derive(Clone, Debug, Default)]
@@ -13,9 +13,10 @@ pub(super) struct Durations {
     pub count: u64,
     pub total: u64,
     max: u64,
-    counts: FxHashMap<u64, u64>,
-    /// Further counts, by duration.
-    short: Vec<u64>,
+    /// By [`class`].
+    counts: FxHashMap<usize, u64>,
+    /// Further counts, by that too.
+    dense: Vec<u64>,
 }
 
 /// What is told of some durations. With none, only the count and the total are known.
@@ -30,10 +31,17 @@ pub struct Times {
     pub max_ns: Option<u64>,
 }
 
+/// Numbers the rounded durations in order, with no gap.
 #[inline]
-fn rounded(nanos: u64) -> u64 {
+fn class(nanos: u64) -> usize {
     let dropped = (u64::BITS - SIGNIFICANT_BITS).saturating_sub(nanos.leading_zeros());
-    nanos >> dropped << dropped
+    ((u64::from(dropped) << (SIGNIFICANT_BITS - 1)) + (nanos >> dropped)) as usize
+}
+
+/// The shortest duration of a class.
+fn shortest(class: usize) -> u64 {
+    let dropped = (class >> (SIGNIFICANT_BITS - 1)).saturating_sub(1);
+    ((class - (dropped << (SIGNIFICANT_BITS - 1))) as u64) << dropped
 }
 
 impl Durations {
@@ -42,31 +50,32 @@ impl Durations {
         self.count += 1;
         self.total = self.total.saturating_add(nanos);
         self.max = self.max.max(nanos);
-        match self.short.get_mut(nanos as usize) {
+        match self.dense.get_mut(class(nanos)) {
             Some(count) => *count += 1,
-            None => self.add_to_map(nanos),
+            None => self.add_to_map(class(nanos)),
         }
     }
 
     #[inline(never)]
-    fn add_to_map(&mut self, nanos: u64) {
-        *self.counts.entry(rounded(nanos)).or_default() += 1;
-        if self.count == MANY {
-            self.short = vec![0; 1 << SIGNIFICANT_BITS];
+    fn add_to_map(&mut self, class: usize) {
+        *self.counts.entry(class).or_default() += 1;
+        // The array takes at most a word for each duration.
+        if self.count >= MANY.max(class as u64) {
+            self.dense.resize(class + 1, 0);
         }
     }
 
-    /// A duration may come twice.
-    fn counts(&self) -> impl Iterator<Item = (u64, u64)> {
-        let short = (0..).zip(self.short.iter().copied()).filter(|&(_, count)| count > 0);
-        self.counts.iter().map(|(&nanos, &count)| (nanos, count)).chain(short)
+    /// A class may come twice.
+    fn counts(&self) -> impl Iterator<Item = (usize, u64)> {
+        let dense = self.dense.iter().copied().enumerate().filter(|&(_, count)| count > 0);
+        self.counts.iter().map(|(&class, &count)| (class, count)).chain(dense)
     }
 
     pub fn merge(&mut self, other: &Self) {
         self.count += other.count;
         self.total = self.total.saturating_add(other.total);
         self.max = self.max.max(other.max);
-        other.counts().for_each(|(nanos, count)| *self.counts.entry(nanos).or_default() += count);
+        other.counts().for_each(|(class, count)| *self.counts.entry(class).or_default() += count);
     }
 
     pub fn times(&self) -> Times {
@@ -75,11 +84,11 @@ impl Durations {
         // The nearest rank: the smallest duration that so many percent are not above.
         let percentile = |percent: u64| {
             let mut missing = (self.count * percent).div_ceil(100);
-            let &(nanos, _) = counts.iter().find(|(_, count)| {
+            let &(found, _) = counts.iter().find(|(_, count)| {
                 missing = missing.saturating_sub(*count);
                 missing == 0
             })?;
-            Some(if nanos == rounded(self.max) { self.max } else { nanos })
+            Some(if found == class(self.max) { self.max } else { shortest(found) })
         };
         let any = self.count > 0;
         Times {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 use zetrace_recording::Nanos;
-use zetrace_recording::read::Recording;
+use zetrace_recording::read::{ClockLine, Recording};
 use zetrace_timeline::device::{Action, Command, Counter, Quantity};
 use zetrace_timeline::kernels::Detail;
 use zetrace_timeline::{CallView, Event, MemoryKind, ObjectName, Wants};
@@ -69,8 +69,8 @@ struct Pass {
     calls: Vec<Durations>,
     rows: Vec<(Key, Sums)>,
     places: FxHashMap<Key, usize>,
-    /// Reused, so that finding a row allocates nothing.
-    sought: Key,
+    /// By table: the key that was last sought, and its place. Finding a row allocates nothing.
+    sought: [(Key, Option<usize>); Table::Latency as usize + 1],
     busy: BTreeMap<ObjectName, Busy>,
     /// The bytes now and at the peak.
     memory: BTreeMap<(MemoryKind, Option<ObjectName>), (u64, u64)>,
@@ -87,11 +87,13 @@ pub(super) fn tally(reading: &Reading, by_shape: bool) -> Tally {
         calls: vec![Durations::default(); functions.len()],
         rows: Vec::new(),
         places: FxHashMap::default(),
-        sought: Key { table: Table::Calls, name: String::new(), shape: None },
+        sought: std::array::from_fn(|_| {
+            (Key { table: Table::Calls, name: String::new(), shape: None }, None)
+        }),
         busy: BTreeMap::new(),
         memory: BTreeMap::new(),
         peak_bytes: 0,
-        latest: reading.last_sample(),
+        latest: recording.last_sample(),
     };
     let totals =
         reading.replay(Wants { arguments: false, flows: false, orders: false }, |event| match event {
@@ -218,11 +220,15 @@ impl Pass {
 
     #[inline(never)]
     fn row(&mut self, table: Table, name: &str, shape: Option<Shape>) -> (usize, &mut Sums) {
-        (self.sought.table, self.sought.shape) = (table, shape);
-        name.clone_into(&mut self.sought.name);
-        let place = self.places.get(&self.sought).copied().unwrap_or_else(|| {
-            self.places.insert(self.sought.clone(), self.rows.len());
-            self.rows.push((self.sought.clone(), Sums::default()));
+        let (sought, place) = &mut self.sought[table as usize];
+        if sought.name != name || sought.shape != shape || place.is_none() {
+            (sought.table, sought.shape) = (table, shape);
+            name.clone_into(&mut sought.name);
+            *place = self.places.get(sought).copied();
+        }
+        let place = *place.get_or_insert_with(|| {
+            self.places.insert(sought.clone(), self.rows.len());
+            self.rows.push((sought.clone(), Sums::default()));
             self.rows.len() - 1
         });
         (place, &mut self.rows[place].1)
@@ -241,7 +247,7 @@ fn memory_name(kind: MemoryKind) -> &'static str {
 
 /// The calls that the thread which ended a gap was inside during it, longest first.
 fn host_calls(recording: &Recording, idle: &Idle, latest: Nanos) -> Vec<HostCall> {
-    let (clock, mut line) = (recording.clock(), 0);
+    let (clock, mut line) = (recording.clock(), ClockLine::default());
     let every = vec![true; recording.schema().functions.len()];
     let mut times: FxHashMap<usize, (u64, u64)> = FxHashMap::default();
     for thread in recording.threads().iter().filter(|thread| thread.tid == idle.next.tid) {

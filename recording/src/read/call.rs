@@ -7,6 +7,9 @@ use ddi_tables::FunctionId;
 use crate::Ticks;
 use crate::record::padded;
 
+/// The parameters of most functions fit in this.
+const SHORT_BYTES: usize = 64;
+
 /// A call, with all that was captured of it.
 #[derive(Clone, Debug)]
 pub struct Call {
@@ -82,7 +85,7 @@ impl Call {
     /// Makes [`Self::pointee`] work.
     #[inline]
     pub(super) fn seal(&mut self) {
-        if !self.captured.pointees.is_sorted_by_key(|pointee| pointee.pointer) {
+        if self.captured.pointees.len() > 1 {
             self.captured.pointees.sort_by_key(|pointee| pointee.pointer);
         }
     }
@@ -101,32 +104,44 @@ impl Captured {
         self.pointees.push(Pointee { pointer, range: self.bytes.len()..self.bytes.len(), cut: false });
     }
 
-    /// Adds the first `len` of these padded bytes to the last pointee.
-    #[inline]
-    pub fn extend(&mut self, bytes: &[u8], len: usize) {
-        debug_assert_eq!(bytes.len(), padded(len));
+    /// Adds the first `len` of `source`.
+    #[inline(always)]
+    pub fn push(&mut self, source: &[u8], len: usize) {
+        // A copy of fixed size is a few instructions where `memcpy` is a call.
+        match source.first_chunk::<SHORT_BYTES>() {
+            Some(short) if len <= SHORT_BYTES => {
+                let end = self.bytes.len() + len;
+                self.bytes.extend_from_slice(short);
+                self.bytes.truncate(end);
+            }
+            _ => self.bytes.extend_from_slice(&source[..len]),
+        }
+    }
+
+    /// Adds the first `len` of `source`, and their padding, to the last pointee.
+    #[inline(always)]
+    pub fn extend(&mut self, source: &[u8], len: usize) {
         if let Some(last) = self.pointees.last_mut() {
             last.range.end += len;
-            // A constant length makes the usual copies single instructions.
-            match bytes.len() {
-                8 => self.bytes.extend_from_slice(&bytes[..8]),
-                4 => self.bytes.extend_from_slice(&bytes[..4]),
-                _ => self.bytes.extend_from_slice(bytes),
-            }
+            self.push(source, padded(len));
         }
     }
 
     /// Moves all of `other` to the end of this.
-    #[inline]
+    #[inline(always)]
     pub fn take_from(&mut self, other: &mut Self) {
         if other.pointees.is_empty() {
             return;
         }
         let shift = self.bytes.len();
-        self.bytes.append(&mut other.bytes);
-        self.pointees.extend(other.pointees.drain(..).map(|pointee| Pointee {
-            range: pointee.range.start + shift..pointee.range.end + shift,
-            ..pointee
-        }));
+        match other.bytes.len() {
+            4 => self.bytes.extend_from_slice(&other.bytes[..4]),
+            8 => self.bytes.extend_from_slice(&other.bytes[..8]),
+            _ => self.bytes.extend_from_slice(&other.bytes),
+        }
+        for &Pointee { pointer, range: Range { start, end }, cut } in &other.pointees {
+            self.pointees.push(Pointee { pointer, range: start + shift..end + shift, cut });
+        }
+        other.clear();
     }
 }

@@ -18,6 +18,8 @@ pub struct Calls<'r> {
     waiting: BinaryHeap<Reverse<(Ticks, usize, usize)>>,
     /// The thread's number and the cursor's index of the step last given out.
     current: Option<(usize, usize)>,
+    /// No other thread has a step before this.
+    horizon: Ticks,
 }
 
 /// One call with the facts learned during it, or facts that were learned outside any call.
@@ -36,7 +38,7 @@ pub struct Step<'a> {
 impl Step<'_> {
     /// The start of this call and of each later one that may have started before this one returned.
     pub fn open_starts(&self) -> impl Iterator<Item = Ticks> {
-        self.cursors.iter().flatten().flat_map(Cursor::starts)
+        self.cursors.iter().flatten().flat_map(|cursor| cursor.assembly.starts())
     }
 }
 
@@ -44,12 +46,13 @@ impl<'r> Calls<'r> {
     pub(super) fn new(recording: &'r Recording) -> Self {
         Self {
             recording,
-            unpacker: Unpacker::new(),
+            unpacker: Unpacker::new(recording),
             unopened: &recording.threads,
             cursors: Vec::new(),
             vacant: Vec::new(),
             waiting: BinaryHeap::new(),
             current: None,
+            horizon: Ticks(0),
         }
     }
 
@@ -62,7 +65,7 @@ impl<'r> Calls<'r> {
 
     /// Saves the time of copying the arguments of the functions that are marked, by their place in the schema.
     pub fn without_arguments_of(mut self, functions: &[bool]) -> Self {
-        self.unpacker.is_bare = functions.into();
+        self.unpacker.entries.iter_mut().zip(functions).for_each(|(entry, &is_bare)| entry.is_bare = is_bare);
         self
     }
 
@@ -70,19 +73,27 @@ impl<'r> Calls<'r> {
     // A step that is returned through memory stalls the loads that follow.
     #[inline(always)]
     pub fn step(&mut self) -> Option<Step<'_>> {
-        let index = self.next_cursor()?;
+        let index = match self.current {
+            Some((number, index)) => match self.advance(index) {
+                Some(time) if time < self.horizon => index,
+                time => self.choose(time.map(|time| (time, number, index)))?,
+            },
+            None => self.choose(None)?,
+        };
         let cursor = self.cursors[index].as_ref()?;
         Some(Step {
             thread: cursor.thread,
-            time: cursor.latest,
-            call: cursor.call(),
-            facts: &cursor.facts,
+            time: cursor.assembly.latest,
+            call: cursor.assembly.call(),
+            facts: &cursor.assembly.facts,
             cursors: &self.cursors,
         })
     }
 
-    fn next_cursor(&mut self) -> Option<usize> {
-        let mut best = self.current.take().and_then(|(number, index)| self.advance(number, index));
+    /// Makes current the cursor with the earliest step: `best`, or one that is waiting or unopened.
+    #[inline(never)]
+    fn choose(&mut self, mut best: Option<(Ticks, usize, usize)>) -> Option<usize> {
+        self.current = None;
         loop {
             if let Some(mut top) = self.waiting.peek_mut()
                 && let Some(best) = &mut best
@@ -98,17 +109,24 @@ impl<'r> Calls<'r> {
         }
         let (_, number, index) = best?;
         self.current = Some((number, index));
+        let others =
+            [self.waiting.peek().map(|top| top.0.0), self.unopened.first().map(|next| next.first_ticks)];
+        self.horizon = others.into_iter().flatten().min().unwrap_or(Ticks(u64::MAX));
         Some(index)
     }
 
-    #[inline]
-    fn advance(&mut self, number: usize, index: usize) -> Option<(Ticks, usize, usize)> {
+    fn advance(&mut self, index: usize) -> Option<Ticks> {
         let time = self.cursors[index].as_mut()?.advance(&mut self.unpacker);
         if time.is_none() {
-            self.cursors[index] = None;
-            self.vacant.push(index);
+            self.close(index);
         }
-        Some((time?, number, index))
+        time
+    }
+
+    #[cold]
+    fn close(&mut self, index: usize) {
+        self.cursors[index] = None;
+        self.vacant.push(index);
     }
 
     fn open_next(&mut self) {
@@ -119,7 +137,7 @@ impl<'r> Calls<'r> {
             self.cursors.len() - 1
         });
         self.cursors[index] = cursor;
-        let first = self.advance(number, index);
-        self.waiting.extend(first.map(Reverse));
+        let first = self.advance(index);
+        self.waiting.extend(first.map(|time| Reverse((time, number, index))));
     }
 }

@@ -35,19 +35,40 @@ impl HostClock {
     /// The time of a record.
     #[inline]
     pub fn nanos(&self, ticks: Ticks) -> Nanos {
-        self.nanos_near(ticks, &mut 0)
+        self.line_at(ticks).nanos(ticks)
     }
 
-    /// [`Self::nanos`] for one of many close times. `line` starts as 0, and saves the search from then on.
-    #[inline]
-    pub fn nanos_near(&self, ticks: Ticks, line: &mut usize) -> Nanos {
-        let has_begun = |(sample, _): &(ClockSample, u64)| sample.ticks <= ticks;
-        if !self.lines.get(*line).is_some_and(has_begun) || self.lines.get(*line + 1).is_some_and(has_begun) {
-            *line = self.lines.partition_point(has_begun).saturating_sub(1);
+    /// [`Self::nanos`] for one of many close times. `line` starts as the default, and saves the search from then on.
+    #[inline(always)]
+    pub fn nanos_near(&self, ticks: Ticks, line: &mut ClockLine) -> Nanos {
+        if ticks.0.wrapping_sub(line.from.ticks.0) >= line.ticks {
+            *line = self.line_at(ticks);
         }
-        let (sample, rate) = self.lines[*line];
-        let passed = (u128::from(ticks.0.saturating_sub(sample.ticks.0)) * u128::from(rate)) >> RATE_BITS;
-        Nanos(sample.nanos.0.saturating_add(passed as u64))
+        line.nanos(ticks)
+    }
+
+    #[inline(never)]
+    fn line_at(&self, ticks: Ticks) -> ClockLine {
+        let index = self.lines.partition_point(|(sample, _)| sample.ticks <= ticks).saturating_sub(1);
+        let (from, rate) = self.lines[index];
+        let end = self.lines.get(index + 1).map_or(u64::MAX, |(next, _)| next.ticks.0);
+        ClockLine { from, ticks: end - from.ticks.0, rate }
+    }
+}
+
+/// The stretch between two samples of a [`HostClock`].
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ClockLine {
+    from: ClockSample,
+    ticks: u64,
+    rate: u64,
+}
+
+impl ClockLine {
+    #[inline(always)]
+    fn nanos(&self, ticks: Ticks) -> Nanos {
+        let passed = u128::from(ticks.0.saturating_sub(self.from.ticks.0)) * u128::from(self.rate);
+        Nanos(self.from.nanos.0.saturating_add((passed >> RATE_BITS) as u64))
     }
 }
 

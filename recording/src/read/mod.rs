@@ -4,6 +4,7 @@
 
 #![forbid(unsafe_code)]
 
+mod assembly;
 mod call;
 mod calls;
 mod cursor;
@@ -19,7 +20,7 @@ use ddi_tables::Schema;
 
 pub use call::{Call, Pointee, Return};
 pub use calls::{Calls, Step};
-pub use host_clock::HostClock;
+pub use host_clock::{ClockLine, HostClock};
 pub use index::Thread;
 
 use crate::block::FORMAT_VERSION;
@@ -117,6 +118,15 @@ impl Recording {
     /// Converts the records' times.
     pub fn clock(&self) -> &HostClock {
         &self.clock
+    }
+
+    /// The last time at which the layer noted that the process was alive.
+    pub fn last_sample(&self) -> crate::Nanos {
+        let samples = self.notes.iter().filter_map(|note| match note {
+            Note::Clock(sample) => Some(sample.nanos),
+            _ => None,
+        });
+        samples.max().unwrap_or(self.clock.origin())
     }
 
     /// The threads that made calls, in the order of their first ones.

@@ -12,8 +12,9 @@ use super::lanes::Lanes;
 use super::scripts::{Item, Scripts};
 use super::work::Images;
 use super::{Command, Device, DeviceTotals, Engine, Order, Row, Span, Work};
+use crate::call::RawCall;
 use crate::kernels::{Detail, Kernels};
-use crate::{CallView, Event, ObjectName, Wants};
+use crate::{CallView, Event, ObjectName, Objects, Wants};
 
 const COMPUTE_FLAG: u32 = 1 << 0;
 const COPY_FLAG: u32 = 1 << 1;
@@ -94,6 +95,16 @@ impl<'r> Executions<'r> {
         }
     }
 
+    /// Whether a call that has no facts needs [`Self::track`].
+    #[inline(always)]
+    pub fn heeds(&self, call: RawCall, objects: &Objects) -> bool {
+        match self.effects[call.call.function.index()] {
+            Effect::None => !objects.changed_allocations().is_empty(),
+            Effect::Waits | Effect::Resets => self.wants.flows && !self.flows.is_empty() && call.succeeded(),
+            _ => true,
+        }
+    }
+
     /// Follows a call, if there is one, and the facts that were learned by the time `now`.
     #[inline]
     pub fn track(&mut self, call: Option<&CallView>, facts: &[Fact], now: Nanos, kernels: &Kernels) {
@@ -164,7 +175,10 @@ impl<'r> Executions<'r> {
     fn appended(&mut self, call: &CallView, list: ObjectName, span: Span, facts: &[Fact], kernels: &Kernels) {
         let engine = self.engines.get(&list).copied();
         let is_command = facts.iter().any(|fact| matches!(fact, Fact::Submitted(_) | Fact::Recorded(_)));
-        let item = Item::of(call, is_command.then(|| Work::of(call, kernels, &self.images)));
+        let mut item = Item::of(call, is_command.then(|| Work::of(call, kernels, &self.images)));
+        if self.wants.flows || self.wants.orders {
+            item.read_events(call);
+        }
         let mut next = ExecutionId::default();
         for fact in facts {
             match *fact {
@@ -176,16 +190,16 @@ impl<'r> Executions<'r> {
             }
         }
         self.wait_for(&item);
-        let scripts = std::mem::take(&mut self.scripts);
         for fact in facts {
             if let &Fact::Replayed { script, mut first } = fact {
+                let scripts = std::mem::take(&mut self.scripts);
                 for item in scripts.items(script) {
                     self.wait_for(item);
                     self.run(item, &mut first, list, span);
                 }
+                self.scripts = scripts;
             }
         }
-        self.scripts = scripts;
         self.run(&item, &mut next, list, span);
         // Without device timing, nothing else tells an append to a regular list from a submission.
         if engine.is_none() {

@@ -74,6 +74,12 @@ pub(super) struct Flows {
 }
 
 impl Flows {
+    /// Whether no wait of the host and no reset can matter yet.
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.signals.is_empty() && self.sequences.is_empty()
+    }
+
     /// The next command of a list waits for an event.
     pub fn wait(&mut self, list: ObjectName, event: ObjectName) {
         let signal = Rc::clone(self.signals.entry(event).or_default());

@@ -28,19 +28,25 @@ pub(super) struct Item {
 }
 
 impl Item {
+    /// One with no events.
     pub fn of(call: &CallView, work: Option<Work>) -> Self {
+        let (list, work) = (call.subject(), work.map(Rc::new));
+        Self { list, fork: None, waits: Vec::new(), work, signals: None, resets: None }
+    }
+
+    pub fn read_events(&mut self, call: &CallView) {
         let with_role = |role| {
             let param = call.function.params.fields.iter().find(|param| param.role == role)?;
             Some(call.raw.params().member(param))
         };
-        let (signals, resets) = match with_role(Role::Signals) {
+        (self.signals, self.resets) = match with_role(Role::Signals) {
             Some(event) => (call.objects_in(event).next(), None),
             None if call.function.name.ends_with("EventReset") => (None, call.object("hEvent")),
             None => (call.object("hEvent").or_else(|| call.object("hFence")), None),
         };
-        let waits =
-            with_role(Role::Awaits).map(|events| call.objects_in(events).collect()).unwrap_or_default();
-        Self { list: call.subject(), fork: None, waits, work: work.map(Rc::new), signals, resets }
+        if let Some(events) = with_role(Role::Awaits).filter(|events| events.word() != Some(0)) {
+            self.waits = call.objects_in(events).collect();
+        }
     }
 }
 

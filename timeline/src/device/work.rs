@@ -138,8 +138,7 @@ impl Work {
     /// A command is told by its parameters, so that a new function of a known kind needs no change here.
     pub(super) fn of(call: &CallView, kernels: &Kernels, images: &Images) -> Self {
         let action = if let Some(kernel) = call.object("hKernel") {
-            let count = call.raw.params().members().find_map(kernels::group_count);
-            Action::Launch(kernels.launch(kernel, count, call))
+            Action::Launch(kernels.launch(kernel, kernels::launched_groups(call), call))
         } else if let Some(handles) = call.param("phKernels") {
             Action::Launches(
                 call.objects_in(handles).map(|kernel| kernels.launch(kernel, None, call)).collect(),

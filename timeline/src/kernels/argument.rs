@@ -37,7 +37,7 @@ impl<'a> Given<'a> {
         Some(Self::of(owner.field("pArgValue")?, owner.field("argSize")?))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn of(value: crate::Value<'a>, size: crate::Value) -> Self {
         let value = match value.pointed_bytes() {
             Some(bytes @ [_, ..]) => Passed::Bytes(bytes),

@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use ddi_tables::{Field, Type};
+
 use super::argument::{Argument, Given};
 use super::description::{Description, unsigned};
 use crate::show::{Group, Scalar, Visitor};
@@ -197,7 +199,14 @@ pub(super) fn bounded_index(index: Value) -> Option<usize> {
     index.word().filter(|&index| index < MAX_ARGUMENTS).map(|index| index as usize)
 }
 
-pub(crate) fn group_count(owner: Value) -> Option<[u32; 3]> {
+/// The group count among a launch's parameters, unless it is in device memory.
+pub(crate) fn launched_groups(call: &CallView) -> Option<[u32; 3]> {
+    let may_be = |param: &&Field| matches!(param.ty, Type::Struct(_) | Type::Pointer(Type::Struct(_), _));
+    let mut params = call.function.params.fields.iter().filter(may_be);
+    params.find_map(|param| group_count(call.raw.params().member(param)))
+}
+
+fn group_count(owner: Value) -> Option<[u32; 3]> {
     triple(owner, ["groupCountX", "groupCountY", "groupCountZ"])
 }
 
@@ -205,11 +214,17 @@ pub(super) fn group_size(owner: Value) -> Option<[u32; 3]> {
     triple(owner, ["groupSizeX", "groupSizeY", "groupSizeZ"])
 }
 
-pub(super) fn global_offset(owner: Value) -> Option<[u32; 3]> {
+fn global_offset(owner: Value) -> Option<[u32; 3]> {
     triple(owner, ["offsetX", "offsetY", "offsetZ"])
 }
 
-pub(crate) fn triple(owner: Value, names: [&str; 3]) -> Option<[u32; 3]> {
-    let [x, y, z] = names.map(|name| owner.field(name)?.word().map(|word| word as u32));
-    Some([x?, y?, z?])
+#[inline(always)]
+pub(crate) fn triple(owner: Value, [x, y, z]: [&str; 3]) -> Option<[u32; 3]> {
+    let owner = owner.target().unwrap_or(owner);
+    three([owner.field(x)?, owner.field(y)?, owner.field(z)?])
+}
+
+#[inline(always)]
+pub(super) fn three([x, y, z]: [Value; 3]) -> Option<[u32; 3]> {
+    Some([x.word()? as u32, y.word()? as u32, z.word()? as u32])
 }

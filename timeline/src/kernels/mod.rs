@@ -11,6 +11,7 @@ mod settings;
 
 use std::rc::Rc;
 
+use ddi_tables::{Field, Type};
 use rustc_hash::FxHashMap;
 use zetrace_recording::Fact;
 use zetrace_recording::read::Recording;
@@ -20,13 +21,14 @@ use argument::Given;
 pub use description::Description;
 pub use detail::Detail;
 pub use launch::{Kernel, Launch, Update};
-pub(crate) use launch::{group_count, triple};
+pub(crate) use launch::{launched_groups, triple};
 pub use module::Module;
 pub use names::spellings;
 pub use queue::Queue;
 use settings::Settings;
 
-use crate::{CallView, ObjectName};
+use crate::call::RawCall;
+use crate::{CallView, ObjectName, Objects};
 
 #[derive(Clone, Copy)]
 enum Effect {
@@ -34,14 +36,19 @@ enum Effect {
     DestroysModule,
     Creates,
     Destroys,
-    SetsArgument,
-    SetsGroupSize,
-    SetsOffset,
+    Sets(Setting),
     Launches,
     LaunchesWithArguments,
     GetsProfile,
     CreatesQueue,
     DestroysQueue,
+}
+
+#[derive(Clone, Copy)]
+enum Setting {
+    Argument,
+    GroupSize,
+    Offset,
 }
 
 fn effect_of(function: &str) -> Option<Effect> {
@@ -50,9 +57,9 @@ fn effect_of(function: &str) -> Option<Effect> {
         "zeModuleDestroy" => Effect::DestroysModule,
         "zeKernelCreate" => Effect::Creates,
         "zeKernelDestroy" => Effect::Destroys,
-        "zeKernelSetArgumentValue" => Effect::SetsArgument,
-        "zeKernelSetGroupSize" => Effect::SetsGroupSize,
-        "zeKernelSetGlobalOffsetExp" => Effect::SetsOffset,
+        "zeKernelSetArgumentValue" => Effect::Sets(Setting::Argument),
+        "zeKernelSetGroupSize" => Effect::Sets(Setting::GroupSize),
+        "zeKernelSetGlobalOffsetExp" => Effect::Sets(Setting::Offset),
         "zeCommandListAppendLaunchKernelWithArguments" => Effect::LaunchesWithArguments,
         name if name.contains("AppendLaunch") => Effect::Launches,
         "zetKernelGetProfileInfo" => Effect::GetsProfile,
@@ -79,6 +86,8 @@ pub(crate) struct Kernels<'r> {
     queues: FxHashMap<ObjectName, Box<Queue>>,
     /// Whether each call that launches, or fails to, has [`Detail::Launches`].
     pub shows_all_launches: bool,
+    /// Whether launches have their arguments.
+    pub has_arguments: bool,
 }
 
 impl<'r> Kernels<'r> {
@@ -90,6 +99,7 @@ impl<'r> Kernels<'r> {
             settings: FxHashMap::default(),
             queues: FxHashMap::default(),
             shows_all_launches: false,
+            has_arguments: true,
         }
     }
 
@@ -99,20 +109,54 @@ impl<'r> Kernels<'r> {
         self.apply(self.effects[call.raw.call.function.index()]?, call)
     }
 
+    /// Follows a call, unless it may show more than its parameters and so needs [`Self::track`]. Says whether it did.
+    #[inline(always)]
+    pub fn track_quietly(&mut self, call: RawCall, objects: &Objects) -> bool {
+        match self.effects[call.call.function.index()] {
+            None => {}
+            Some(Effect::Sets(setting)) => _ = self.set(setting, call, objects),
+            Some(_) => return false,
+        }
+        true
+    }
+
+    /// These are the commonest calls of all, so their parameters are read by position.
+    fn set(&mut self, setting: Setting, call: RawCall, objects: &Objects) -> Option<()> {
+        let [Field { ty: Type::Handle(kind), offset, .. }, first, second, third] =
+            call.function().params.fields
+        else {
+            return None;
+        };
+        let kernel = objects.handle(*kind, call.word_at(*offset)?, call.call.start)?;
+        let settings = self.settings.get_mut(&kernel.number).filter(|_| call.succeeded())?;
+        let [first, second, third] = [first, second, third].map(|param| call.params().member(param));
+        match setting {
+            Setting::Argument => {
+                settings.set_argument(launch::bounded_index(first)?, Given::of(third, second))
+            }
+            Setting::GroupSize => settings.group_size = launch::three([first, second, third]),
+            Setting::Offset => settings.global_offset = launch::three([first, second, third])?,
+        }
+        Some(())
+    }
+
     /// A launch of a kernel as it is at the time of `call`.
     pub fn launch(&self, object: ObjectName, group_count: Option<[u32; 3]>, call: &CallView) -> Launch {
         match self.settings.get(&object.number) {
-            Some(settings) => settings.launch(group_count, call),
+            Some(settings) => Launch {
+                arguments: self.has_arguments.then(|| settings.arguments(call)).flatten(),
+                ..settings.launch(group_count)
+            },
             None => {
                 let nameless =
                     Description::new(object.to_string(), None, Default::default(), call.raw.schema);
-                Launch { arguments: None, ..settings_of(object, Rc::new(nameless)).launch(group_count, call) }
+                settings_of(object, Rc::new(nameless)).launch(group_count)
             }
         }
     }
 
     fn apply(&mut self, effect: Effect, call: &CallView) -> Option<Detail> {
-        let (params, succeeded) = (call.raw.params(), call.raw.succeeded());
+        let succeeded = call.raw.succeeded();
         match effect {
             Effect::Builds => {
                 let build = Rc::new(Module::of(call));
@@ -123,7 +167,7 @@ impl<'r> Kernels<'r> {
                 return Some(Detail::Module(build));
             }
             Effect::LaunchesWithArguments => {
-                let settings = self.settings_in(call)?;
+                let settings = self.settings.get_mut(&call.object("hKernel")?.number)?;
                 let description = settings.kernel.description.clone();
                 if succeeded {
                     settings.group_size = call.param("groupSizes").and_then(launch::group_size);
@@ -134,15 +178,7 @@ impl<'r> Kernels<'r> {
             Effect::Launches => return self.unseen_launches(call),
             _ if !succeeded => {}
             Effect::Creates => return self.create(call).map(Detail::Kernel),
-            Effect::SetsArgument => {
-                // The commonest call of all is read by position.
-                let [_, index, size, value] = call.function.params.fields else { return None };
-                let given = Given::of(params.member(value), params.member(size));
-                let settings = self.settings.get_mut(&call.subject()?.number)?;
-                settings.set_argument(launch::bounded_index(params.member(index))?, given);
-            }
-            Effect::SetsGroupSize => self.settings_in(call)?.group_size = launch::group_size(params),
-            Effect::SetsOffset => self.settings_in(call)?.global_offset = launch::global_offset(params)?,
+            Effect::Sets(setting) => self.set(setting, call.raw, call.objects)?,
             Effect::Destroys => _ = self.settings.remove(&call.subject()?.number),
             Effect::DestroysModule => _ = self.modules.remove(&call.subject()?),
             Effect::GetsProfile => {
@@ -162,11 +198,6 @@ impl<'r> Kernels<'r> {
             }
         }
         None
-    }
-
-    #[inline]
-    fn settings_in(&mut self, call: &CallView) -> Option<&mut Settings> {
-        self.settings.get_mut(&call.object("hKernel")?.number)
     }
 
     fn create(&mut self, call: &CallView) -> Option<Rc<Description>> {
@@ -190,7 +221,7 @@ impl<'r> Kernels<'r> {
         if !self.shows_all_launches && (is_command || !call.raw.succeeded()) {
             return None;
         }
-        let count = call.raw.params().members().find_map(group_count);
+        let count = launched_groups(call);
         let kernels = call.objects_in(call.param("hKernel").or_else(|| call.param("phKernels"))?);
         Some(Detail::Launches(kernels.map(|kernel| self.launch(kernel, count, call)).collect()))
     }

@@ -7,6 +7,7 @@ use zetrace_recording::Passed;
 use super::argument::{Argument, Given};
 use super::{Kernel, Launch};
 use crate::CallView;
+use crate::show::push_short;
 
 pub(super) struct Settings {
     pub kernel: Rc<Kernel>,
@@ -41,7 +42,7 @@ impl Settings {
         (stored.is_null, stored.size) = (given.value == Passed::Null, given.size);
         stored.bytes.clear();
         if let Passed::Bytes(bytes) = given.value {
-            stored.bytes.extend_from_slice(bytes);
+            push_short(&mut stored.bytes, bytes);
         }
     }
 
@@ -54,7 +55,14 @@ impl Settings {
         }
     }
 
-    pub fn launch(&self, group_count: Option<[u32; 3]>, call: &CallView) -> Launch {
+    /// One with no arguments.
+    pub fn launch(&self, group_count: Option<[u32; 3]>) -> Launch {
+        let (kernel, group_size, global_offset) = (self.kernel.clone(), self.group_size, self.global_offset);
+        Launch { kernel, group_count, group_size, global_offset, arguments: None }
+    }
+
+    /// With the meaning that they have in `call`.
+    pub fn arguments(&self, call: &CallView) -> Option<Vec<Argument>> {
         let found = &self.kernel.description.found;
         let arguments = self.arguments.iter().enumerate().map(|(index, stored)| {
             let value = match &stored.bytes[..] {
@@ -65,12 +73,6 @@ impl Settings {
             Argument::decode(Given { value, size: stored.size }, found.code.parameters.get(index), call)
         });
         let takes_none = found.properties.map_or(!self.is_incomplete, |properties| properties.arguments == 0);
-        Launch {
-            kernel: self.kernel.clone(),
-            group_count,
-            group_size: self.group_size,
-            global_offset: self.global_offset,
-            arguments: (takes_none || !self.arguments.is_empty()).then(|| arguments.collect()),
-        }
+        (takes_none || !self.arguments.is_empty()).then(|| arguments.collect())
     }
 }

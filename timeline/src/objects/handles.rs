@@ -1,9 +1,10 @@
 //! Names for handles: the kind's stem and a number, counted in the order of first sight.
 
 use std::fmt;
+use std::hash::{BuildHasher, Hash, Hasher};
 
-use ddi_tables::{Access, HandleKind, Role, Schema, Type};
-use rustc_hash::FxHashMap;
+use ddi_tables::{Access, Field, Function, HandleKind, Layout, Role, Schema, Type};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use zetrace_recording::Ticks;
 use zetrace_recording::read::Step;
 
@@ -17,12 +18,27 @@ use crate::value::Shape;
 const DESTROYED_KEPT: u64 = 1 << 15;
 
 /// The name of one object, such as `kernel3`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Eq, PartialOrd, Ord)]
 pub struct ObjectName {
     /// Its kind.
     pub stem: &'static str,
     /// Its number among that kind, from 1.
     pub number: u64,
+}
+
+// Names are the keys of most maps. These two spare them reading the stem's text.
+impl PartialEq for ObjectName {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        self.number == other.number && (std::ptr::eq(self.stem, other.stem) || self.stem == other.stem)
+    }
+}
+
+impl Hash for ObjectName {
+    #[inline]
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        hasher.write_u64(self.number ^ (self.stem.len() as u64) << u32::BITS);
+    }
 }
 
 impl fmt::Display for ObjectName {
@@ -52,8 +68,28 @@ struct Object {
     destroyed: Option<(Ticks, u64)>,
 }
 
+#[derive(Clone, Copy)]
+struct Recent {
+    key: Key,
+    number: u64,
+    born: Ticks,
+}
+
+const RECENT_BITS: u32 = 9;
+/// No object has the null handle.
+const VACANT: Recent = Recent { key: (HandleKind(0), 0), number: 0, born: Ticks(0) };
+
+#[inline(always)]
+fn place((_, value): Key) -> usize {
+    FxBuildHasher.hash_one(value) as usize % (1 << RECENT_BITS)
+}
+
 pub(super) struct Handles {
     schema: &'static Schema,
+    /// By function: its parameters that may hold handles.
+    holders: Vec<Box<[&'static Field]>>,
+    /// Some of `newest` that are alive, each in its [`place`].
+    recent: Box<[Recent; 1 << RECENT_BITS]>,
     /// The newest object of each value.
     newest: FxHashMap<Key, Object>,
     replaced: Retired<(Key, u64)>,
@@ -76,8 +112,20 @@ struct Use<'a> {
 
 impl Handles {
     pub fn new(schema: &'static Schema) -> Self {
+        // Most launches point to a struct of plain numbers.
+        let is_plain = |param: &Field| match param.ty {
+            Type::Struct(id) | Type::Pointer(&Type::Struct(id), _) => {
+                holders(&schema.structs[id.index()].layout).next().is_none()
+            }
+            _ => false,
+        };
+        let params_with_handles = |function: &'static Function| {
+            holders(&function.params).filter(|param| !is_plain(param)).collect()
+        };
         Self {
             schema,
+            holders: schema.functions.iter().map(params_with_handles).collect(),
+            recent: Box::new([VACANT; _]),
             newest: FxHashMap::default(),
             replaced: Retired::new(),
             counts: vec![0; schema.handles.len()],
@@ -87,32 +135,64 @@ impl Handles {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn name(&self, kind: HandleKind, value: u64, at: Ticks) -> Option<ObjectName> {
-        let newest = self.newest.get(&(kind, value))?;
-        let earlier =
-            || self.replaced.alive_at(at).find(|(key, _)| *key == (kind, value)).map(|entry| entry.1);
-        let number = if newest.born <= at { newest.number } else { earlier().unwrap_or(newest.number) };
+        let number = match &self.recent[place((kind, value))] {
+            _ if value == 0 => return None,
+            recent if recent.key == (kind, value) && recent.born <= at => recent.number,
+            _ => self.number(kind, value, at)?,
+        };
         Some(ObjectName { stem: self.schema.handles[kind.index()], number })
     }
 
+    fn number(&self, kind: HandleKind, value: u64, at: Ticks) -> Option<u64> {
+        let newest = self.newest.get(&(kind, value))?;
+        let earlier =
+            || self.replaced.alive_at(at).find(|(key, _)| *key == (kind, value)).map(|entry| entry.1);
+        Some(if newest.born <= at { newest.number } else { earlier().unwrap_or(newest.number) })
+    }
+
     /// The name of the handle that a value holds.
+    #[inline]
     pub fn name_of(&self, value: Value, at: Ticks) -> Option<ObjectName> {
         let Shape::Typed(&Type::Handle(kind)) = value.shape() else { return None };
         self.name(kind, value.word()?, at)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn track(&mut self, call: RawCall, step: &Step) {
+        let holders = &self.holders[call.call.function.index()];
+        if !holders.iter().all(|param| self.changes_nothing(call, param))
+            || matches!(call.function().returns, Type::Handle(_))
+        {
+            self.track_changes(call, step);
+        }
+    }
+
+    #[inline(never)]
+    fn track_changes(&mut self, call: RawCall, step: &Step) {
         let (function, succeeded) = (call.function(), call.succeeded());
         let usage = |at, role, returned| Use { at, end: call.end(), role, returned, step };
-        for param in function.params.fields.iter().filter(|param| may_hold_handles(&param.ty)) {
+        for param in holders(&function.params) {
             let role = if succeeded { param.role } else { Role::Uses };
             let returned = succeeded && param.access != Access::In;
             self.visit(call.params().member(param), usage(call.time_of(param), role, returned), 0);
         }
         if let (&Type::Handle(kind), Some(returned)) = (&function.returns, call.call.returned) {
             self.see((kind, returned.value), usage(returned.end, Role::Uses, true));
+        }
+    }
+
+    /// The short way for the commonest parameters: a null one, or a live handle that was used lately.
+    #[inline(always)]
+    fn changes_nothing(&self, call: RawCall, param: &Field) -> bool {
+        match (&param.ty, call.word_at(param.offset)) {
+            (Type::Handle(_) | Type::Pointer(..) | Type::Next(_), Some(0)) => true,
+            (&Type::Handle(kind), Some(value)) => {
+                let is_plain = param.access == Access::In && param.role != Role::Releases;
+                is_plain && self.recent[place((kind, value))].key == (kind, value)
+            }
+            _ => false,
         }
     }
 
@@ -128,7 +208,7 @@ impl Handles {
     fn visit_inside(&mut self, value: Value, usage: Use, depth: usize) {
         match value.shape() {
             Shape::Fields(_, layout) => {
-                for field in layout.fields.iter().filter(|field| may_hold_handles(&field.ty)) {
+                for field in holders(layout) {
                     self.visit(value.member(field), Use { role: field.role, ..usage }, depth);
                 }
             }
@@ -149,6 +229,8 @@ impl Handles {
             return;
         }
         let name = |number| ObjectName { stem: self.schema.handles[key.0.index()], number };
+        let recent = &mut self.recent[place(key)];
+        *recent = VACANT;
         match self.newest.get_mut(&key) {
             Some(known) if !usage.returned && known.destroyed.is_some_and(|(at, _)| at <= usage.at) => {
                 self.changed.push((name(known.number), Change::Stale));
@@ -162,6 +244,7 @@ impl Handles {
                 self.destroyed += 1;
                 self.changed.push((name(known.number), Change::Destroyed));
             }
+            Some(&mut Object { number, born, destroyed: None }) => *recent = Recent { key, number, born },
             Some(_) => {}
             None => {
                 self.add(key, usage);
@@ -189,6 +272,10 @@ impl Handles {
             self.changed.push((ObjectName { stem, number: *count }, Change::Created));
         }
     }
+}
+
+fn holders(layout: &'static Layout) -> impl Iterator<Item = &'static Field> {
+    layout.fields.iter().filter(|field| may_hold_handles(&field.ty))
 }
 
 #[inline]

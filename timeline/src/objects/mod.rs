@@ -30,7 +30,7 @@ impl Objects {
         Self { handles: Handles::new(schema), allocations: Allocations::new(schema) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn track(&mut self, call: RawCall, step: &Step) {
         self.pass_over();
         self.handles.track(call, step);
@@ -51,7 +51,7 @@ impl Objects {
     }
 
     /// The name that a handle had at a time, if any call has shown it.
-    #[inline]
+    #[inline(always)]
     pub fn handle(&self, kind: HandleKind, value: u64, at: Ticks) -> Option<ObjectName> {
         self.handles.name(kind, value, at)
     }

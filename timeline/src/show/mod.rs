@@ -7,7 +7,7 @@ mod scalar;
 mod text;
 mod walk;
 
-pub(crate) use append::{push_decimal, push_integer, push_short, push_thousandths};
+pub(crate) use append::{Out, SHORT_BYTES, Window, push_decimal, push_integer, push_short, push_thousandths};
 pub use json::Json;
 pub use scalar::Scalar;
 pub use text::{Text, printable};
@@ -32,7 +32,7 @@ pub trait Visitor {
     }
 
     /// A key and its value, or nothing.
-    #[inline]
+    #[inline(always)]
     fn known(&mut self, name: &str, scalar: Option<Scalar>) {
         if let Some(scalar) = scalar {
             self.entry(name, scalar);

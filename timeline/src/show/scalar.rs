@@ -4,7 +4,7 @@ use std::io::Write;
 
 use ddi_tables::Enum;
 
-use super::append::{hex_digit, push_hex, push_integer, push_short};
+use super::append::{Out, hex_digit, push_hex, push_integer, push_short};
 use crate::{ObjectName, Pointer};
 
 /// Follows text or elements of which only the first were captured.
@@ -61,16 +61,8 @@ impl<'a> Scalar<'a> {
             Self::Name(name) => push_short(out, name.as_bytes()),
             Self::Flags(names, bits) => push_flags(out, names, bits),
             Self::Object(name) => push_object(out, name),
-            Self::Pointer(Pointer::Null) => out.extend_from_slice(b"NULL"),
-            Self::Pointer(Pointer::Into(allocation, offset)) => {
-                out.extend_from_slice(b"alloc");
-                push_integer(out, allocation.id.0);
-                if offset > 0 {
-                    out.push(b'+');
-                    push_hex(out, offset);
-                }
-            }
-            Self::Pointer(Pointer::Other(number)) | Self::Hex(number) => push_hex(out, number),
+            Self::Pointer(pointer) => push_pointer(out, &pointer),
+            Self::Hex(number) => push_hex(out, number),
             Self::Bytes(bytes, _) => {
                 out.extend_from_slice(b"0x");
                 out.extend(bytes.iter().flat_map(|&byte| [byte >> 4, byte & 0xf]).map(hex_digit));
@@ -91,9 +83,25 @@ impl<'a> Scalar<'a> {
 }
 
 #[inline(always)]
-pub(super) fn push_object(out: &mut Vec<u8>, name: ObjectName) {
+pub(super) fn push_object(out: &mut impl Out, name: ObjectName) {
     push_short(out, name.stem.as_bytes());
     push_integer(out, name.number);
+}
+
+#[inline(always)]
+pub(super) fn push_pointer(out: &mut impl Out, pointer: &Pointer) {
+    match *pointer {
+        Pointer::Null => out.put(b"NULL"),
+        Pointer::Into(allocation, offset) => {
+            out.put(b"alloc");
+            push_integer(out, allocation.id.0);
+            if offset > 0 {
+                out.put(b"+");
+                push_hex(out, offset);
+            }
+        }
+        Pointer::Other(number) => push_hex(out, number),
+    }
 }
 
 fn push_flags(out: &mut Vec<u8>, names: &Enum, bits: u64) {

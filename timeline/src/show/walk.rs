@@ -26,22 +26,17 @@ impl CallView<'_> {
     /// The short way for the commonest parameters. It shows what [`Self::show_param`] would, or nothing.
     #[inline(always)]
     fn show_simple(&self, param: &'static Field, visitor: &mut impl Visitor) -> Option<()> {
-        let (call, position) = (self.raw.call, param.offset as usize);
-        let own = || call.bytes().get(position..);
         match param.ty {
-            Type::Unsigned(4) => {
-                visitor
-                    .entry(param.name, Scalar::Unsigned(u32::from_le_bytes(*own()?.first_chunk()?).into()));
+            Type::Unsigned(_) => {
+                visitor.entry(param.name, Scalar::Unsigned(self.raw.params().member(param).word()?))
             }
-            Type::Unsigned(8) => {
-                visitor.entry(param.name, Scalar::Unsigned(u64::from_le_bytes(*own()?.first_chunk()?)))
+            Type::Handle(_) | Type::Pointer(..) if self.raw.word_at(param.offset) == Some(0) => {
+                visitor.entry(param.name, Scalar::Pointer(Pointer::Null));
             }
             Type::Handle(kind) => {
-                let value = u64::from_le_bytes(*own()?.first_chunk()?);
-                visitor.entry(
-                    param.name,
-                    Scalar::Object(self.objects.handle(kind, value, self.raw.time_of(param))?),
-                );
+                let name =
+                    self.objects.handle(kind, self.raw.word_at(param.offset)?, self.raw.time_of(param))?;
+                visitor.entry(param.name, Scalar::Object(name));
             }
             Type::Pointer(Type::Byte, count) if count != Count::One => {
                 let bytes = self.raw.params().member(param).pointed_bytes()?;

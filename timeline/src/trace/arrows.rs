@@ -59,7 +59,7 @@ impl<'a> Arrows<'a> {
         if tail < from.end && to.start < tip && tail <= tip && can_land && is_shown(from) && is_shown(to) {
             if let Some(start) = landing {
                 let head = rows.head("flow", Scalar::Name("wait ends"), to.row, start);
-                rows.writer.slice(head, LANDING_NS, &[]);
+                rows.writer.slice(head, LANDING_NS, |_, _| {});
             }
             *self.last_id += 1;
             let [from, to] = [(from.row, tail), (to.row, tip)]

@@ -61,7 +61,7 @@ impl CallSlices {
             polls: recording.schema().functions.iter().map(polls).collect(),
             runs: BTreeMap::new(),
             args: Vec::new(),
-            latest: crate::cut::last_sample(recording),
+            latest: recording.last_sample(),
         }
     }
 

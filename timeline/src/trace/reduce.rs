@@ -46,7 +46,7 @@ pub(super) struct Piece<'a> {
 
 impl Piece<'_> {
     #[inline(always)]
-    pub fn write(self, writer: &mut impl Writer, args: &[u8]) {
+    pub fn write<W: Writer>(self, writer: &mut W, args: impl FnOnce(&mut W, &mut Vec<u8>)) {
         match self.duration_ns {
             Some(duration_ns) => writer.slice(self.head, duration_ns, args),
             None => writer.instant(self.head, args),
@@ -60,7 +60,8 @@ pub(super) struct Reduction {
     levels: Option<Box<[u64; LEVELS]>>,
     /// By `tid`, and by whether they are of instants.
     runs: BTreeMap<(u32, bool), Run>,
-    args: Vec<u8>,
+    /// Where a name is spelled.
+    name: Vec<u8>,
     /// How many were written, or in a survey seen.
     pub slices: u64,
 }
@@ -84,7 +85,7 @@ struct Run {
 
 impl Reduction {
     pub fn new(detail: Detail) -> Self {
-        Self { detail, levels: None, runs: BTreeMap::new(), args: Vec::new(), slices: 0 }
+        Self { detail, levels: None, runs: BTreeMap::new(), name: Vec::new(), slices: 0 }
     }
 
     /// One that writes no slice, and counts for [`Self::grain_for`].
@@ -123,9 +124,7 @@ impl Reduction {
         if self.is_survey() || self.grain().is_some() {
             return self.fold(piece, writer, args);
         }
-        self.args.clear();
-        args(writer, &mut self.args);
-        piece.write(writer, &self.args);
+        piece.write(writer, args);
         self.slices += 1;
     }
 
@@ -156,9 +155,7 @@ impl Reduction {
             levels[level as usize] += 1;
             self.slices += 1;
         } else if is_late {
-            self.args.clear();
-            args(writer, &mut self.args);
-            piece.write(writer, &self.args);
+            piece.write(writer, args);
             self.slices += 1;
         } else {
             if level > bits {
@@ -166,7 +163,7 @@ impl Reduction {
                 (run.start_ns, run.category) = (start_ns, piece.head.category);
                 args(writer, &mut run.args);
             }
-            run.count_in(piece, &mut self.args);
+            run.count_in(piece, &mut self.name);
         }
         if !is_late {
             (run.depth, run.last) = (piece.depth, (start_ns, duration_ns));
@@ -210,7 +207,8 @@ impl Run {
         }
         let head = Head { category: self.category, name, track: self.track, time_ns: self.start_ns };
         let duration_ns = (!self.is_instant).then(|| self.end_ns() - self.start_ns);
-        Piece { head, duration_ns, depth: self.depth, count: self.count }.write(writer, &self.args);
+        Piece { head, duration_ns, depth: self.depth, count: self.count }
+            .write(writer, |_, args| args.extend_from_slice(&self.args));
         (self.members, self.count, self.busy_ns) = (0, 0, 0);
         self.names.clear();
         self.args.clear();

@@ -37,9 +37,7 @@ impl<W: Writer> Rows<'_, W> {
 
     /// Adds a slice that is never folded.
     pub fn add_whole(&mut self, slice: Slice, args: impl FnOnce(&mut W, &mut Vec<u8>)) {
-        let (piece, mut encoded) = (self.place(slice), Vec::new());
-        args(self.writer, &mut encoded);
-        piece.write(self.writer, &encoded);
+        self.place(slice).write(self.writer, args);
     }
 
     #[inline(always)]

@@ -27,8 +27,9 @@ pub(super) trait Writer {
     fn args<'a>(&'a mut self, args: &'a mut Vec<u8>) -> impl Visitor;
     fn process(&mut self, pid: u32, name: &str);
     fn thread(&mut self, track: Track, name: &str);
-    fn slice(&mut self, head: Head, duration_ns: u64, args: &[u8]);
-    fn instant(&mut self, head: Head, args: &[u8]);
+    /// `args` appends the arguments to the buffer that it is given, and writes no event.
+    fn slice(&mut self, head: Head, duration_ns: u64, args: impl FnOnce(&mut Self, &mut Vec<u8>));
+    fn instant(&mut self, head: Head, args: impl FnOnce(&mut Self, &mut Vec<u8>));
     /// An arrow between the slices that are around two instants.
     fn flow(&mut self, id: u64, from: Head, to: Head);
     /// A value of a counter that belongs to the head's process.

@@ -27,6 +27,8 @@ const COUNTER_TRACKS: u64 = 2 << 32;
 pub(super) struct Protobuf {
     packets: Packets,
     open_groups: Vec<(Group, usize)>,
+    /// An event's arguments are put together first, since the names in them are announced before it.
+    args: Vec<u8>,
     /// Tracks, by process and name.
     counters: FxHashMap<(u32, u64), u64>,
 }
@@ -95,14 +97,6 @@ impl Packets {
         });
     }
 
-    #[inline]
-    fn annotated_event(&mut self, head: Head, kind: u32, args: &[u8]) {
-        self.named_event(head, |out| {
-            wire::number(out, event::TYPE, kind);
-            out.extend_from_slice(args);
-        });
-    }
-
     fn track(&mut self, uuid: u64, content: impl FnOnce(&mut Vec<u8>)) {
         self.packet(0, packet::TRACK_DESCRIPTOR, |out| {
             wire::number(out, track::UUID, uuid);
@@ -118,7 +112,19 @@ impl Protobuf {
             wire::number(out, packet::SEQUENCE_ID, SEQUENCE);
             wire::number(out, packet::SEQUENCE_FLAGS, STATE_CLEARED);
         });
-        Self { packets, open_groups: Vec::new(), counters: FxHashMap::default() }
+        Self { packets, open_groups: Vec::new(), args: Vec::new(), counters: FxHashMap::default() }
+    }
+
+    #[inline]
+    fn annotated_event(&mut self, head: Head, kind: u32, write_args: impl FnOnce(&mut Self, &mut Vec<u8>)) {
+        let mut args = std::mem::take(&mut self.args);
+        args.clear();
+        write_args(self, &mut args);
+        self.packets.named_event(head, |out| {
+            wire::number(out, event::TYPE, kind);
+            out.extend_from_slice(&args);
+        });
+        self.args = args;
     }
 }
 
@@ -148,15 +154,15 @@ impl Writer for Protobuf {
     }
 
     #[inline]
-    fn slice(&mut self, head: Head, duration_ns: u64, args: &[u8]) {
-        self.packets.annotated_event(head, SLICE_BEGIN, args);
+    fn slice(&mut self, head: Head, duration_ns: u64, args: impl FnOnce(&mut Self, &mut Vec<u8>)) {
+        self.annotated_event(head, SLICE_BEGIN, args);
         self.packets.event(head.time_ns.saturating_add(duration_ns), head.track.tid.into(), |out| {
             wire::number(out, event::TYPE, SLICE_END);
         });
     }
 
-    fn instant(&mut self, head: Head, args: &[u8]) {
-        self.packets.annotated_event(head, INSTANT, args);
+    fn instant(&mut self, head: Head, args: impl FnOnce(&mut Self, &mut Vec<u8>)) {
+        self.annotated_event(head, INSTANT, args);
     }
 
     /// `flow_ids` must be in the slices themselves, which are written long before an arrow is known.
