@@ -10,11 +10,9 @@ use ddi_tables::{FunctionId, Role, SCHEMA, Type, ids};
 use zetrace_recording::Fact;
 use zetrace_recording::write::{discreetly, now};
 
-use crate::{kernels, thread};
+use crate::{frames, spread, thread};
 
-const DESTROYED_BITS: u32 = 12;
-/// Spreads aligned addresses over the table.
-const GOLDEN_RATIO: usize = 0x9e37_79b9_7f4a_7c15;
+const DESTROYED_KEPT: usize = 1 << 12;
 const MOST_HANDLES: usize = 4;
 /// Callers are found for so many calls in a row, and after that for one in each period.
 const BURST: u64 = 1024;
@@ -22,7 +20,7 @@ const BURST: u64 = 1024;
 const PERIOD_TICKS: u64 = 1 << 20;
 
 /// Handles that were destroyed and have not been passed since. A later one may take the place of an earlier.
-static DESTROYED: [AtomicUsize; 1 << DESTROYED_BITS] = [const { AtomicUsize::new(0) }; 1 << DESTROYED_BITS];
+static DESTROYED: [AtomicUsize; DESTROYED_KEPT] = [const { AtomicUsize::new(0) }; DESTROYED_KEPT];
 /// When the ration will be whole again.
 static RESTORED_AT: AtomicU64 = AtomicU64::new(0);
 
@@ -31,8 +29,8 @@ static RESTORED_AT: AtomicU64 = AtomicU64::new(0);
 pub(crate) struct Watch {
     /// It makes or ends an object or an allocation.
     always: bool,
-    /// [`kernels::trace_owned`] records its caller.
-    is_recorded: bool,
+    /// Queues and lists pass between programs and runtimes, so their owners are found whatever the ration.
+    is_unrationed: bool,
     /// The offsets of its first handles.
     handles: [Option<usize>; MOST_HANDLES],
     /// The offset of the handle that it destroys.
@@ -51,8 +49,14 @@ impl Watch {
                 | ids::zeVirtualMemReserve
                 | ids::zeVirtualMemFree
         );
-        let is_recorded = kernels::is_owned(function) && !matches!(function, ids::zeCommandListDestroy);
-        let mut watch = Self { always, is_recorded, handles: [None; MOST_HANDLES], released: None };
+        let is_unrationed = matches!(
+            function,
+            ids::zeCommandQueueCreate
+                | ids::zeCommandQueueDestroy
+                | ids::zeCommandListCreateImmediate
+                | ids::zeCommandListDestroy
+        );
+        let mut watch = Self { always, is_unrationed, handles: [None; MOST_HANDLES], released: None };
         let (mut params, mut found) = (SCHEMA.functions[function.index()].params.fields, 0);
         while let [param, rest @ ..] = params {
             watch.always |= matches!(param.role, Role::Creates | Role::Releases);
@@ -87,8 +91,8 @@ impl Watch {
                 is_wanted = true;
             }
         }
-        if is_wanted && !self.is_recorded {
-            record();
+        if is_wanted {
+            record(self.is_unrationed);
         }
         if let Some(handle) = handle(self.released) {
             place(handle).store(handle, Relaxed);
@@ -98,18 +102,18 @@ impl Watch {
 
 #[inline(always)]
 fn place(handle: usize) -> &'static AtomicUsize {
-    &DESTROYED[handle.wrapping_mul(GOLDEN_RATIO) >> (usize::BITS - DESTROYED_BITS)]
+    spread::entry(&DESTROYED, handle)
 }
 
 #[inline(never)]
-fn record() {
+fn record(is_unrationed: bool) {
     let now = now().0;
     let take = |restored_at: u64| {
         (restored_at.saturating_sub(now) < BURST * PERIOD_TICKS).then(|| restored_at.max(now) + PERIOD_TICKS)
     };
-    if RESTORED_AT.fetch_update(Relaxed, Relaxed, take).is_ok() {
+    if is_unrationed || RESTORED_AT.fetch_update(Relaxed, Relaxed, take).is_ok() {
         thread::current().with(|thread| {
-            discreetly(kernels::calling_file).map(|file| thread.stream.fact(&Fact::Caller(file.into())))
+            discreetly(frames::calling_file).map(|file| thread.stream.fact(&Fact::Caller(file.into())))
         });
     }
 }

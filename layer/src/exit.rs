@@ -121,6 +121,7 @@ fn finish(output: &Output) {
 
 /// Writes the trace of a finished recording, if that is wanted and wise, and says what there is.
 pub(crate) fn conclude(path: &Path, export: Export, calls: u64) {
+    zetrace_recording::know_schema(crate::output::SCHEMA_BLOCK, &ddi_tables::SCHEMA);
     match export {
         // The line that ended the recording has said so.
         _ if !path.exists() => {}

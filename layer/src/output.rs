@@ -11,7 +11,7 @@ use crate::exporter::Exporter;
 use crate::session::Start;
 use crate::{report, say};
 
-const SCHEMA_BLOCK: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/schema.bin"));
+pub(crate) static SCHEMA_BLOCK: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/schema.bin"));
 /// Keeps the whole file name within the 255 bytes that file systems allow.
 const MAX_NAME_PART_BYTES: usize = 96;
 

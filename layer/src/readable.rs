@@ -1,8 +1,8 @@
 //! Tells whether the program's memory can be read, without a fault and mostly without a system call.
 //!
-//! The live part of the thread's stack always can. For any other page the kernel is asked. Its answer is
-//! remembered, but a page can be unmapped later, so that alone counts only for a pointer that the driver has just
-//! accepted.
+//! The live part of the thread's stack always can. For any other page the kernel is asked. Its answer holds until
+//! the thread leaves the layer. It is remembered for longer, but a page can be unmapped later, so that alone counts
+//! only for a pointer that the driver has just accepted.
 
 use zetrace_recording::write::KeptErrno;
 
@@ -24,13 +24,21 @@ pub(crate) enum Trust {
 /// One thread's knowledge of readable memory.
 pub(crate) struct Readable {
     stack: Stack,
-    pages: [usize; REMEMBERED_PAGES],
+    /// Each with the visit in which the kernel vouched for it.
+    pages: [(usize, u64); REMEMBERED_PAGES],
+    visit: u64,
 }
 
 impl Readable {
     /// For the calling thread.
     pub fn new() -> Self {
-        Self { stack: Stack::of_this_thread(), pages: [usize::MAX; REMEMBERED_PAGES] }
+        Self { stack: Stack::of_this_thread(), pages: [(usize::MAX, 0); REMEMBERED_PAGES], visit: 0 }
+    }
+
+    /// Call it when the program or the driver may have run since the last check.
+    #[inline(always)]
+    pub fn begin_visit(&mut self) {
+        self.visit += 1;
     }
 
     /// Whether `len` bytes at `address` can be read now.
@@ -73,7 +81,7 @@ impl Readable {
 
     #[inline(always)]
     fn remembers(&self, page: usize) -> bool {
-        self.pages[page % REMEMBERED_PAGES] == page
+        self.pages[page % REMEMBERED_PAGES].0 == page
     }
 
     #[inline(always)]
@@ -85,12 +93,13 @@ impl Readable {
         let Some(rest) = len.checked_sub(1) else { return true };
         let Some(last) = address.checked_add(rest) else { return false };
         (address / PAGE_BYTES..last / PAGE_BYTES + 1).all(|page| {
-            if trust == Trust::Accepted && self.remembers(page) {
+            let (known, visit) = self.pages[page % REMEMBERED_PAGES];
+            if known == page && (trust == Trust::Accepted || visit == self.visit) {
                 return true;
             }
             self.stack.explore(address);
             let readable = self.is_on_stack(address, len) || ask_kernel(address.max(page * PAGE_BYTES));
-            self.pages[page % REMEMBERED_PAGES] = if readable { page } else { usize::MAX };
+            self.pages[page % REMEMBERED_PAGES] = (if readable { page } else { usize::MAX }, self.visit);
             readable
         })
     }
@@ -147,6 +156,7 @@ mod tests {
 
         // SAFETY: as above.
         unsafe { libc::mprotect(start as *mut _, PAGE_BYTES, libc::PROT_NONE) };
+        readable.begin_visit();
         assert!(!readable.check(start, 1, Trust::None), "an old answer is no proof");
     }
 }

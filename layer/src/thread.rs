@@ -106,7 +106,13 @@ impl Current {
             }
         }
         // SAFETY: the pointer is from `create`, and `BUSY` keeps any other use out.
-        let result = catch_unwind(AssertUnwindSafe(|| work(unsafe { &mut *thread }))).ok();
+        let own = unsafe { &mut *thread };
+        own.readable.begin_visit();
+        let result = catch_unwind(AssertUnwindSafe(
+            #[inline(always)]
+            || work(own),
+        ))
+        .ok();
         compiler_fence(Ordering::SeqCst);
         state.set(if result.is_some() { thread } else { OFF });
         result

@@ -27,7 +27,7 @@ pub use kernel::*;
 pub use note::*;
 pub use record::padded;
 pub use room::Room;
-pub use schema::encode_schema;
+pub use schema::{encode_schema, know_schema};
 
 /// The extension of a recording's file name.
 pub const EXTENSION: &str = "zetrace";

@@ -1,5 +1,6 @@
 //! The schema block: how it is stored, and the checks that let readers index a stored schema freely.
 
+use std::borrow::Cow;
 use std::sync::{Mutex, PoisonError};
 
 use ddi_tables::{CHAIN_HEAD_BYTES, Count, Layout, Schema, Type};
@@ -24,11 +25,18 @@ pub fn encode_schema(schema: &Schema) -> Vec<u8> {
     zstd::bulk::compress(&bytes, COMPRESSION_LEVEL).expect("compressing in memory cannot fail")
 }
 
+/// Blocks and their schemas.
+static KNOWN: Mutex<Vec<(Cow<[u8]>, &Schema)>> = Mutex::new(Vec::new());
+
+/// Saves this process decoding a block that [`encode_schema`] made of `schema`.
+pub fn know_schema(payload: &'static [u8], schema: &'static Schema) {
+    KNOWN.lock().unwrap_or_else(PoisonError::into_inner).push((payload.into(), schema));
+}
+
 /// The schema in a block, or `None` if it is not a sound one. Each distinct schema stays in memory once.
 pub(crate) fn decode_schema(payload: &[u8]) -> Option<&'static Schema> {
-    static KNOWN: Mutex<Vec<(Vec<u8>, &Schema)>> = Mutex::new(Vec::new());
     let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
-    if let Some((_, schema)) = known.iter().find(|(bytes, _)| bytes == payload) {
+    if let Some((_, schema)) = known.iter().find(|(bytes, _)| **bytes == *payload) {
         return Some(schema);
     }
     let bytes = zstd::bulk::decompress(payload, MAX_SCHEMA_BYTES).ok()?.into_boxed_slice();
@@ -36,7 +44,7 @@ pub(crate) fn decode_schema(payload: &[u8]) -> Option<&'static Schema> {
     let schema =
         Schema::deserialize(&mut postcard::Deserializer::from_flavor(input)).ok().filter(is_sound)?;
     let schema = &*Box::leak(Box::new(schema));
-    known.push((payload.to_vec(), schema));
+    known.push((payload.to_vec().into(), schema));
     Some(schema)
 }
 

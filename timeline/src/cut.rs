@@ -74,9 +74,13 @@ impl Part<'_> {
     /// Whether the cut keeps what a thread did between two times.
     #[inline]
     pub fn keeps(&self, tid: u32, start: Nanos, end: Nanos) -> bool {
-        self.time_ns(start) <= *self.cut.time_ns.end()
-            && self.time_ns(end) >= *self.cut.time_ns.start()
-            && self.cut.threads.as_ref().is_none_or(|threads| threads.contains(&tid))
+        self.keeps_time(start, end) && self.cut.threads.as_ref().is_none_or(|threads| threads.contains(&tid))
+    }
+
+    /// Whether the cut's time touches that between two times.
+    #[inline]
+    pub(crate) fn keeps_time(&self, start: Nanos, end: Nanos) -> bool {
+        self.time_ns(start) <= *self.cut.time_ns.end() && self.time_ns(end) >= *self.cut.time_ns.start()
     }
 
     /// As [`replay`], without the calls and commands that are cut away.

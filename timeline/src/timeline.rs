@@ -143,6 +143,11 @@ fn replay_steps<const DEVICES: bool, E>(
     }
     let totals = executions.finish();
     ranges.finish(latest, &mut executions.events);
-    executions.events.iter().try_for_each(visit)?;
-    Ok(totals)
+    loop {
+        executions.settle_some();
+        if executions.events.is_empty() {
+            return Ok(totals);
+        }
+        executions.events.drain(..).try_for_each(|event| visit(&event))?;
+    }
 }

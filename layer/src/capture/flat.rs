@@ -26,7 +26,7 @@ pub(super) struct FlatInput {
     element_bytes: u16,
 }
 
-pub(super) static FLAT: [Option<FlatInputs>; FUNCTION_COUNT] = {
+pub(super) const FLAT: &[Option<FlatInputs>; FUNCTION_COUNT] = &{
     let mut all = [None; FUNCTION_COUNT];
     let mut index = 0;
     while index < FUNCTION_COUNT {

@@ -18,6 +18,11 @@ use walk::{Place, Walk};
 /// More parameters than any function has.
 const MAX_PARAMS: usize = 32;
 
+/// Whether a function's pointers are all inputs that lead to plain bytes.
+pub(crate) const fn is_flat(function: FunctionId) -> bool {
+    FLAT[function.index()].is_some()
+}
+
 /// What has been captured of one call.
 pub(crate) struct Capture<'a> {
     function: &'static Function,
@@ -28,7 +33,7 @@ pub(crate) struct Capture<'a> {
     /// A bit for each input that is read after the call, when that saves a system call.
     postponed: u32,
     /// For each parameter that holds a capacity and then a count, the capacity.
-    capacities: [u32; MAX_PARAMS],
+    capacities: Option<[u32; MAX_PARAMS]>,
     /// Whether it has a `pArguments` that has not been recorded.
     awaits_arguments: bool,
 }
@@ -38,15 +43,7 @@ impl<'a> Capture<'a> {
     pub fn new(function: FunctionId, params: &'a [u8]) -> Self {
         let awaits_arguments = function == arguments::FUNCTION;
         let (flat, function) = (FLAT[function.index()].as_ref(), &SCHEMA.functions[function.index()]);
-        Self {
-            function,
-            flat,
-            params,
-            len: params.len(),
-            postponed: 0,
-            capacities: [0; MAX_PARAMS],
-            awaits_arguments,
-        }
+        Self { function, flat, params, len: params.len(), postponed: 0, capacities: None, awaits_arguments }
     }
 
     /// Call it before the driver runs.
@@ -117,7 +114,8 @@ impl<'a> Capture<'a> {
                 }
                 (Access::InOut, &Type::Pointer(&Type::Unsigned(bytes), Count::One)) => {
                     let capacity = thread.readable.integer(address, bytes.into(), Trust::None).unwrap_or(0);
-                    self.capacities[usize::from(index)] = capacity.try_into().unwrap_or(u32::MAX);
+                    self.capacities.get_or_insert_default()[usize::from(index)] =
+                        capacity.try_into().unwrap_or(u32::MAX);
                 }
                 _ => {}
             }
@@ -162,7 +160,9 @@ impl<'a> Capture<'a> {
         let Type::Pointer(integer, _) = field.ty else { return 0 };
         let count = thread.readable.integer(self.word(index), SCHEMA.size_of(integer), trust).unwrap_or(0);
         match field.access {
-            Access::InOut => count.min(self.capacities[usize::from(index)].into()) as usize,
+            Access::InOut => {
+                count.min(self.capacities.as_ref().map_or(0, |all| all[usize::from(index)]).into()) as usize
+            }
             _ => count as usize,
         }
     }

@@ -188,13 +188,7 @@ impl Walk<'_, '_> {
                 let head =
                     [read_integer(place.memory, size_of::<u32>()), read_integer(next.memory, POINTER_BYTES)];
                 match SCHEMA.chained(chain, head[0] as u32).map(|link| &link.layout) {
-                    Some(layout)
-                        if readable.check(
-                            address,
-                            layout.size as usize,
-                            trust_within_page(address, layout),
-                        ) =>
-                    {
+                    Some(layout) if readable.check(address, layout.size as usize, Trust::None) => {
                         self.structs(layout, 1, address, pointer);
                         self.fields(layout, CHAIN_HEAD_BYTES, place, depth);
                     }
@@ -241,9 +235,4 @@ impl Walk<'_, '_> {
         // SAFETY: the caller's promise.
         unsafe { self.call.bytes(self.thread, pointer, source, len) };
     }
-}
-
-/// A struct that ends on the page where it starts needs no second look at the kernel.
-fn trust_within_page(address: usize, layout: &Layout) -> Trust {
-    if address % PAGE_BYTES + layout.size as usize <= PAGE_BYTES { Trust::Accepted } else { Trust::None }
 }

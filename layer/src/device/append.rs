@@ -217,7 +217,7 @@ impl Tracker {
         let can_relay = list.in_order && !list.next_id.is_some_and(|id| id.keeps_event);
         let relays = can_relay && matches!(stamps, Some(Stamps::None | Stamps::Added));
         append.steps = if (face == 0 || relays) && !list.visitable {
-            let lent = self.take(list.events);
+            let lent = self.take_for(list.events, matches!(list.target, Target::Script(_)));
             job.call.set(param, lent.map_or(0, |key| self.watches[key].place.handle()));
             append.relayed = relays.then_some(passed);
             append.printer =

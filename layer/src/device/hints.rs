@@ -6,15 +6,13 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use super::Handle;
 
-const BITS: u32 = 13;
-/// 2^64 over the golden ratio, which spreads addresses evenly.
-const SPREAD: usize = 0x9e37_79b9_7f4a_7c15;
+const BUCKETS: usize = 1 << 13;
 
-static COUNTS: [AtomicU32; 1 << BITS] = [const { AtomicU32::new(0) }; 1 << BITS];
+static COUNTS: [AtomicU32; BUCKETS] = [const { AtomicU32::new(0) }; BUCKETS];
 
 #[inline(always)]
 fn count(event: Handle) -> &'static AtomicU32 {
-    &COUNTS[event.wrapping_mul(SPREAD) >> (usize::BITS - BITS)]
+    crate::spread::entry(&COUNTS, event)
 }
 
 /// Whether the event may have a command to collect, or a stand-in.

@@ -10,7 +10,7 @@ use super::watch::{Timestamps, WatchKey};
 use super::{Handle, hints};
 
 /// Beyond this many entries the oldest is given up, which bounds memory.
-const MAX_ENTRIES: usize = 1 << 17;
+pub(super) const MAX_ENTRIES: usize = 1 << 17;
 
 /// A lane forgets its earlier waits, whose entries are then read when their own lanes get on.
 const MAX_COUNTERS: usize = 64;
@@ -52,6 +52,10 @@ pub(super) struct Lane {
     pub counters: VecDeque<(u64, Claim)>,
     /// Where it ended when it was last polled.
     pub polled_at: u64,
+    /// How many of its newest entries such a poll leaves alone.
+    pub lag: u64,
+    /// Whether the driver has said since then that one of its entries is unfinished.
+    pub was_behind: bool,
     /// How many entries in a row at its end cannot be polled.
     pub passive_run: u32,
     /// The lent event of the latest entry known to have ended, with its position. An in-order list waits on such an
@@ -106,6 +110,8 @@ impl Lane {
             follows_others: false,
             counters: VecDeque::new(),
             polled_at: 0,
+            lag: 0,
+            was_behind: false,
             passive_run: 0,
             awaited: None,
             is_busy: false,

@@ -7,9 +7,11 @@ use super::lane::{Claim, Engine, Entry, Feeder, LaneKey};
 use super::tracker::Tracker;
 use super::watch::{Asking, Place, Timestamps, WatchKey};
 
-/// Asking about an unfinished command costs as much as several finished ones, so a lane is polled only when it has
-/// this many new entries, or when the program has seen some of its work finish.
+/// A lane is polled when the program has seen some of its work finish, and whenever it has this many new entries.
 const POLL_EVERY: u64 = 32;
+/// Asked about an unfinished command, Intel's driver gives the core away, for milliseconds if another thread wants
+/// it. So a poll that finds one doubles the number of newest entries that later polls leave alone, up to this.
+const MAX_LAG: u64 = 1024;
 /// Where commands finish in any order, a poll ends at this many unfinished ones.
 const MAX_MISSES: u32 = 4;
 /// A poll ends at this many entries that cannot be asked.
@@ -48,7 +50,10 @@ impl Tracker {
             place.map(|place| place.is_signalled(asking))
         };
         let result = match status {
-            Ok(Ok(false)) if !finished => return Progress::Running,
+            Ok(Ok(false)) if !finished => {
+                self.lanes[claim.lane].was_behind = true;
+                return Progress::Running;
+            }
             Ok(Ok(false)) => Err(Untimed::NotSignalled),
             Ok(Ok(true)) if is_mark => Ok(Timestamps::default()),
             Ok(Ok(true)) => place.ok().and_then(Place::timestamps).ok_or(Untimed::NoTimestamps),
@@ -117,12 +122,16 @@ impl Tracker {
         if lane.synchronous {
             let end = lane.submitted_end();
             self.seen_finished(key, end);
-        } else if lane.end() - lane.polled_at >= POLL_EVERY {
+        } else if lane.end() - lane.polled_at >= POLL_EVERY.max(lane.lag / 2) {
             lane.polled_at = lane.end();
+            let end = lane.end().saturating_sub(lane.lag);
+            lane.was_behind = false;
             if self.sweep_is_due() {
-                self.sweep();
-            } else {
-                self.poll_with_others(key, u64::MAX, false);
+                return self.sweep();
+            }
+            self.poll_with_others(key, end, false);
+            if let Some(lane) = self.lanes.get_mut(key).filter(|lane| lane.was_behind) {
+                lane.lag = (2 * lane.lag).clamp(POLL_EVERY, MAX_LAG);
             }
         }
     }

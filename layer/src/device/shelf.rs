@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use zetrace_recording::write::discreetly;
 
 use super::Handle;
+use super::lane::MAX_ENTRIES;
 use super::tracker::Tracker;
 use super::watch::{Owner, Place, Timestamps, Watch, WatchKey};
 use crate::driver::{self, own};
@@ -66,6 +67,8 @@ struct Shelf {
     recipe: Recipe,
     free: Vec<WatchKey>,
     made: usize,
+    /// How many of those were made for scripts, which may hold theirs for ever.
+    made_for_scripts: usize,
     /// Event pools, or allocations of slots.
     batches: Vec<Handle>,
     /// The driver has refused to make one, and is not asked again.
@@ -77,23 +80,40 @@ impl Tracker {
     pub fn shelf(&mut self, recipe: Recipe) -> ShelfId {
         let Shelves { by_recipe, all } = &mut self.shelves;
         *by_recipe.entry(recipe).or_insert_with(|| {
-            all.push(Shelf { recipe, free: Vec::new(), made: 0, batches: Vec::new(), refused: false });
+            all.push(Shelf {
+                recipe,
+                free: Vec::new(),
+                made: 0,
+                made_for_scripts: 0,
+                batches: Vec::new(),
+                refused: false,
+            });
             ShelfId(all.len() - 1)
         })
     }
 
     /// A watch with one user.
     pub fn take(&mut self, id: ShelfId) -> Option<WatchKey> {
+        self.take_for(id, false)
+    }
+
+    /// [`Self::take`]. A script needs one for each of its commands, so scripts have a limit of their own.
+    pub fn take_for(&mut self, id: ShelfId, is_for_script: bool) -> Option<WatchKey> {
         let shelf = &mut self.shelves.all[id.0];
         if let Some(key) = shelf.free.pop() {
             return Some(self.retain(key));
         }
-        if shelf.refused || shelf.made >= MAX_LENT {
+        let is_at_limit = match is_for_script {
+            true => shelf.made_for_scripts >= MAX_ENTRIES,
+            false => shelf.made.saturating_sub(shelf.made_for_scripts) >= MAX_LENT,
+        };
+        if shelf.refused || is_at_limit {
             return None;
         }
         let place = discreetly(|| shelf.make());
         shelf.refused = place.is_none() && shelf.made == 0;
         shelf.made += usize::from(place.is_some());
+        shelf.made_for_scripts += usize::from(place.is_some() && is_for_script);
         Some(self.new_watch(place?, Owner::Shelf(id)))
     }
 
@@ -135,7 +155,7 @@ impl Tracker {
                     };
                 }
             }
-            (shelf.free, shelf.made) = (Vec::new(), 0);
+            (shelf.free, shelf.made, shelf.made_for_scripts) = (Vec::new(), 0, 0);
         }
     }
 

@@ -29,17 +29,6 @@ pub(crate) const fn is_hooked(function: FunctionId) -> bool {
     )
 }
 
-/// Whether a function goes through [`super::trace_owned`].
-pub(crate) const fn is_owned(function: FunctionId) -> bool {
-    matches!(
-        function,
-        ids::zeCommandQueueCreate
-            | ids::zeCommandQueueDestroy
-            | ids::zeCommandListCreateImmediate
-            | ids::zeCommandListDestroy
-    )
-}
-
 /// What is kept from before a call.
 enum Pending {
     Nothing,

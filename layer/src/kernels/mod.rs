@@ -5,7 +5,6 @@
 
 mod arguments;
 mod build;
-mod caller;
 mod describe;
 mod hook;
 mod inputs;
@@ -14,8 +13,7 @@ mod queries;
 mod registry;
 
 pub(crate) use arguments::pack_arguments;
-pub(crate) use caller::{calling_file, trace_owned};
-pub(crate) use hook::{is_hooked, is_owned, trace};
+pub(crate) use hook::{is_hooked, trace};
 pub(crate) use queries::{TRANSLATOR, set_translator};
 pub(crate) use registry::{KnownKernels, any_prints, reset};
 

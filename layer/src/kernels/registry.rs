@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use zetrace_recording::Fact;
 use zetrace_recording::write::KeptErrno;
 
@@ -19,7 +19,6 @@ pub(super) struct Registry {
     /// Each has its own lock, which is held while one of its kernels is described.
     pub modules: FxHashMap<Handle, Arc<Mutex<Module>>>,
     pub kernels: FxHashMap<Handle, Arc<Kernel>>,
-    pub immediate_lists: FxHashSet<Handle>,
 }
 
 #[derive(Default)]

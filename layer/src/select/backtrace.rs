@@ -1,7 +1,7 @@
 //! Records a call's stack as addresses within files. The reader turns them into names.
 
-use std::ffi::{c_int, c_void};
 use std::hash::BuildHasher;
+use std::ops::ControlFlow;
 use std::os::unix::fs::MetadataExt;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
@@ -14,8 +14,6 @@ use crate::install::Image;
 use crate::session;
 use crate::thread::Thread;
 
-/// The layer's own frames count too.
-const MAX_FRAMES: usize = 72;
 const REMEMBERED_IMAGES: usize = 256;
 
 /// Images that the recording knows. One that is forgotten here costs only a second look at its file.
@@ -26,16 +24,15 @@ pub(super) fn record(thread: &mut Thread, function: FunctionId) {
 }
 
 fn frames() -> Box<[Frame]> {
-    let mut addresses = [std::ptr::null_mut(); MAX_FRAMES];
-    // SAFETY: the array has that many elements.
-    let count = unsafe { libc::backtrace(addresses.as_mut_ptr(), MAX_FRAMES as c_int) };
-    let layer = Image::containing(frames as *const c_void).map(|image| image.extent()).unwrap_or_default();
-    let outside = addresses[..count as usize].iter().skip_while(|address| layer.contains(&address.addr()));
-    let frame = |&address: &*mut c_void| match Image::containing(address) {
-        Some(image) => Frame { image: note(&image), address: (address.addr() - image.base()) as u64 },
-        None => Frame { image: 0, address: address.addr() as u64 },
-    };
-    outside.map(frame).collect()
+    let mut frames = Vec::new();
+    crate::frames::walk(&mut |address| {
+        frames.push(match Image::containing(address as _) {
+            Some(image) => Frame { image: note(&image), address: (address - image.base()) as u64 },
+            None => Frame { image: 0, address: address as u64 },
+        });
+        ControlFlow::Continue(())
+    });
+    frames.into()
 }
 
 /// The image's id, which the recording knows when this returns.

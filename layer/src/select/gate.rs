@@ -132,7 +132,7 @@ fn fate(function: FunctionId, gate: Gate) -> u8 {
         _ if is_needed || Relevance::of(&SCHEMA.functions[function.index()]) != Relevance::None => {
             Gate::LASTING
         }
-        Path::Kernels | Path::Owned => Gate::LASTING,
+        Path::Kernels => Gate::LASTING,
         Path::Device if device::is_on() => 0,
         _ if is_hidden => Gate::SHUT,
         _ => 0,

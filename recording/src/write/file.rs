@@ -23,7 +23,7 @@ const PREFERRED_DESCRIPTOR: i32 = 56;
 /// Room for so many slots is allocated at the start, since a call from a signal handler must not allocate.
 pub(super) const EXPECTED_SLOTS: usize = 1024;
 /// A file is worth writing again without its slots while they are more than one part in so many.
-const COMPACTION_RATIO: u64 = 32;
+const COMPACTION_RATIO: u64 = 4;
 
 /// Whoever can write the file can pause the process, so only its owner can, whatever the umask.
 const MODE: u32 = 0o644;

@@ -82,6 +82,8 @@ fn a_million_launches_keep_memory_and_lent_events_flat() {
     /// The driver lets the host get 1,024 commands ahead.
     const MAX_LENT_EVENTS: u64 = 2048;
     const MAX_GROWTH_KIB: i64 = 2048;
+    /// One for each launch, and few that find it unfinished: Intel's driver yields the core at each of those.
+    const MAX_QUERIES: u64 = 1_010_000;
 
     let run = scenario("million").env("ZE_SOFTWARE_DRIVER_LOG", "").env("ZETRACE_EXPORT", "none");
     let outcome = run.traced().succeed();
@@ -99,4 +101,13 @@ fn a_million_launches_keep_memory_and_lent_events_flat() {
         serde_json::Deserializer::from_str(about).into_iter().next().unwrap().unwrap();
     assert_eq!(about["commands"]["timed"], 1_000_000, "{about}");
     assert!(about["added_calls"]["zeEventCreate"].as_u64().unwrap() <= MAX_LENT_EVENTS, "{about}");
+    assert!(about["added_calls"]["zeEventQueryStatus"].as_u64().unwrap() < MAX_QUERIES, "{about}");
+}
+
+#[test]
+fn a_list_with_more_commands_than_immediate_ones_are_lent_events_is_timed_whole() {
+    let outcome = scenario("long_list").env("ZE_SOFTWARE_DRIVER_LOG", "").env("ZETRACE_EXPORT", "none");
+    let outcome = outcome.traced().succeed();
+    let summary = process::stdout(product::zetrace().arg("summary").arg(outcome.recording()));
+    assert!(summary.contains("40,001 commands executed: 40,001 timed"), "{summary}");
 }

@@ -2,6 +2,8 @@
 
 use std::fs;
 use std::os::unix::fs::MetadataExt;
+use std::os::unix::process::CommandExt;
+use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use zetrace_tests::{Log, Run, Running, process};
@@ -65,4 +67,17 @@ fn a_process_that_does_not_record_or_exist_is_named() {
     for (refusal, why) in refusals.iter().zip(["is recording", "there is no process"]) {
         assert!(refusal.status.code() == Some(2) && refusal.stderr.contains(why), "{refusal:?}");
     }
+}
+
+#[test]
+fn the_process_of_another_user_is_refused() {
+    const NOBODY: u32 = 65534;
+    // Only root can start one, and for anyone else the first process is one.
+    let mut started = Command::new("cat").current_dir("/").stdin(Stdio::piped()).uid(NOBODY).spawn().ok();
+    let pid = started.as_ref().map_or(1, |child| child.id()).to_string();
+    for action in ["pause", "resume", "snapshot"] {
+        let refusal = zetrace(&[&"ctl", &pid, &action]);
+        assert!(refusal.status.code() == Some(2) && refusal.stderr.contains("another user"), "{refusal:?}");
+    }
+    started.iter_mut().for_each(|child| _ = child.wait());
 }

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use zetrace_tests::{Compile, Device, Run, cache, perfetto};
+use zetrace_tests::{ChromeTrace, Compile, Device, Run, cache, perfetto};
 
 use crate::scenario::{launches, scenario, zetrace};
 
@@ -15,6 +15,10 @@ fn objects_lists_and_graphs_made_in_a_pause_are_whole_after_it() {
     assert_eq!(trace.json["otherData"]["commands"]["executed"], 6);
     assert_eq!(trace.slices_named("paused").len(), 2);
     perfetto::assert_imports_whole(&trace);
+
+    let start = outcome.folder().join("start.json");
+    zetrace(&[&"export", &outcome.recording(), &"--to", &"1us", &"-o", &start]).assert_success();
+    assert_eq!(ChromeTrace::read(start).slices_named("paused").len(), 1, "a cut leaves out the later pause");
 }
 
 #[test]

@@ -12,6 +12,8 @@ use crate::{Allocation, Event, MemoryKind, ObjectName};
 const SORTING_NS: u64 = 500_000_000;
 /// At most so many wait, which bounds memory. One that comes too late counts from when it came.
 const MAX_WAITING: usize = 1 << 17;
+/// An event takes many times the memory of a waiting change.
+const MAX_GIVEN: usize = 256;
 
 /// What a counter counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -97,11 +99,12 @@ impl Counters {
         self.waiting.push((time, ended, device.number));
     }
 
-    /// Gives out the changes that no later call can come before.
+    /// Gives out changes that no later call can come before: all, or enough to make [`MAX_GIVEN`] events.
     #[inline]
     pub fn settle(&mut self, now: Nanos, out: &mut Vec<Event>) {
         while let Some(change @ (time, ended, number)) = self.waiting.first
-            && (time.0 < now.0.saturating_sub(SORTING_NS) || self.waiting.len() > MAX_WAITING)
+            && (time.0 < now.0.saturating_sub(SORTING_NS) && out.len() < MAX_GIVEN
+                || self.waiting.len() > MAX_WAITING)
         {
             self.waiting.pop();
             let (quantity, device) =

@@ -138,8 +138,12 @@ impl<'r> Executions<'r> {
         let mut unfinished: Vec<Command> = self.running.drain().map(|(_, command)| command).collect();
         unfinished.sort_by_key(|command| command.execution);
         unfinished.into_iter().for_each(|command| self.give_out(command));
-        self.counters.settle(Nanos(u64::MAX), &mut self.events);
         std::mem::take(&mut self.totals)
+    }
+
+    /// After [`Self::finish`], adds some of the last changes of the counters to `events`.
+    pub fn settle_some(&mut self) {
+        self.counters.settle(Nanos(u64::MAX), &mut self.events);
     }
 
     #[inline]

@@ -1,8 +1,11 @@
 //! The allocations that the program made through Level Zero, so that an address can be told as `alloc7+0x40`.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
+use std::hash::BuildHasher;
 
 use ddi_tables::Schema;
+use rustc_hash::FxBuildHasher;
 use zetrace_recording::Ticks;
 use zetrace_recording::read::Step;
 
@@ -10,6 +13,9 @@ use super::ObjectName;
 use super::handles::Handles;
 use super::retired::Retired;
 use crate::call::RawCall;
+
+/// So many lookups are remembered.
+const RECENT: usize = 16;
 
 /// An allocation's number, from 1, in the order in which they were made.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -85,6 +91,8 @@ pub(super) struct Allocations {
     effects: Vec<Option<Effect>>,
     live: BTreeMap<u64, Allocation>,
     freed: Retired<Allocation>,
+    /// The live ones that were found lately. A launch's pointers are looked up again and again.
+    recent: [Cell<Option<Allocation>>; RECENT],
     count: u64,
     /// By the last call, each with whether it was freed.
     pub changed: Vec<(Allocation, bool)>,
@@ -93,7 +101,14 @@ pub(super) struct Allocations {
 impl Allocations {
     pub fn new(schema: &Schema) -> Self {
         let effects = schema.functions.iter().map(|function| effect_of(function.name)).collect();
-        Self { effects, live: BTreeMap::new(), freed: Retired::new(), count: 0, changed: Vec::new() }
+        Self {
+            effects,
+            live: BTreeMap::new(),
+            freed: Retired::new(),
+            recent: Default::default(),
+            count: 0,
+            changed: Vec::new(),
+        }
     }
 
     pub fn pointer(&self, address: u64, at: Ticks) -> Pointer {
@@ -102,12 +117,14 @@ impl Allocations {
         }
         let holds =
             |allocation: &&Allocation| address.wrapping_sub(allocation.base) < allocation.bytes.max(1);
-        let live = self.live.range(..=address).next_back().map(|(_, allocation)| allocation);
-        match live
-            .filter(|live| holds(live) && live.born <= at)
-            .or_else(|| self.freed.alive_at(at).find(holds))
-        {
-            Some(allocation) => Pointer::Into(*allocation, address - allocation.base),
+        let recent = &self.recent[FxBuildHasher.hash_one(address) as usize % RECENT];
+        let live = recent.get().filter(|recent| holds(&recent)).or_else(|| {
+            let (_, &below) = self.live.range(..=address).next_back().filter(|(_, below)| holds(below))?;
+            recent.set(Some(below));
+            Some(below)
+        });
+        match live.filter(|live| live.born <= at).or_else(|| self.freed.alive_at(at).find(holds).copied()) {
+            Some(allocation) => Pointer::Into(allocation, address - allocation.base),
             None => Pointer::Other(address),
         }
     }
@@ -120,6 +137,7 @@ impl Allocations {
     }
 
     fn apply(&mut self, effect: Effect, call: RawCall, step: &Step, handles: &Handles) -> Option<()> {
+        self.recent.iter().for_each(|recent| recent.set(None));
         match effect {
             Effect::Allocates(kind) => {
                 self.count += 1;

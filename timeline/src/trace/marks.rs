@@ -32,7 +32,7 @@ pub(super) fn add_omissions(rows: &mut Rows<impl Writer>, end: Nanos) {
         end,
     };
     let kept_from = coverage.dropped.map_or(clock.origin(), |dropped| clock.nanos(dropped.until));
-    if let Some(dropped) = coverage.dropped {
+    if let Some(dropped) = coverage.dropped.filter(|_| rows.part.keeps_time(clock.origin(), kept_from)) {
         rows.add_whole(slice("dropped by the ring", clock.origin(), Some(kept_from)), |writer, args| {
             writer.args(args).entry("calls", Scalar::Unsigned(dropped.calls));
         });
@@ -46,9 +46,9 @@ pub(super) fn add_omissions(rows: &mut Rows<impl Writer>, end: Nanos) {
     }
     for pause in coverage.pauses {
         let from = clock.nanos(pause.from).max(kept_from);
-        rows.add_whole(
-            slice("paused", from, Some(pause.to.map_or(end, |to| clock.nanos(to)).max(from))),
-            |_, _| {},
-        );
+        let to = pause.to.map_or(end, |to| clock.nanos(to)).max(from);
+        if rows.part.keeps_time(from, to) {
+            rows.add_whole(slice("paused", from, Some(to)), |_, _| {});
+        }
     }
 }

@@ -17,9 +17,9 @@ use crate::device::Command;
 use crate::show::{Scalar, Visitor};
 use crate::{Event, Part};
 
-pub(super) struct Walk<W> {
+pub(super) struct Walk<'a, W> {
     writer: W,
-    relay: Relay,
+    relay: Relay<'a>,
     reduction: Reduction,
     /// In a merge, the last id of a process or a row.
     last_merged: Option<u32>,
@@ -28,8 +28,8 @@ pub(super) struct Walk<W> {
     described: Vec<Value>,
 }
 
-impl<W: Writer> Walk<W> {
-    pub fn new(writer: W, relay: Relay, reduction: Reduction, is_merge: bool) -> Self {
+impl<'a, W: Writer> Walk<'a, W> {
+    pub fn new(writer: W, relay: Relay<'a>, reduction: Reduction, is_merge: bool) -> Self {
         Self {
             writer,
             relay,
@@ -60,7 +60,7 @@ impl<W: Writer> Walk<W> {
             }
             if rows.writer.out().len() >= FULL_BYTES {
                 rows.reduction.check_size()?;
-                self.relay.hand_over(rows.writer.out())?;
+                (self.relay)(rows.writer.out())?;
             }
             io::Result::Ok(())
         })?;
@@ -76,7 +76,9 @@ impl<W: Writer> Walk<W> {
     pub fn finish(mut self) -> io::Result<Reduction> {
         self.reduction.check_size()?;
         self.writer.finish(&about::other_data(self.described, self.reduction.grain()));
-        self.relay.hand_over(self.writer.out())?;
+        while !self.writer.out().is_empty() {
+            (self.relay)(self.writer.out())?;
+        }
         Ok(self.reduction)
     }
 }

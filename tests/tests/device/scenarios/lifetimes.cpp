@@ -107,6 +107,16 @@ SCENARIO(million) {
     await(list);
 }
 
+SCENARIO(long_list) {
+    Kernel kernel = new_kernel("k ns=100 group_ns=0");
+    List list = regular(), other = immediate();
+    for (int index = 0; index < 40000; index++)
+        launch(list, kernel);
+    launch(other, kernel);
+    await(other);
+    close_and_run(list);
+}
+
 // Learns of the end from memory, where the layer cannot see it.
 SCENARIO(never_waits) {
     Kernel kernel = named();
