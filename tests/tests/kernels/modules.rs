@@ -86,6 +86,18 @@ fn dwarf_alone_gives_the_source_whether_or_not_its_symbols_have_names() {
 }
 
 #[test]
+fn forgetting_a_kernel_leaves_the_descriptions_of_the_others() {
+    let mut module = zetrace_modules::Module::default();
+    module.read_native(&fs::read(KNOWN_WITH_DEBUG.native()).unwrap()).unwrap();
+    let names = ["saxpy", "scalars", "tiled", "sample", "greets"].map(str::as_bytes);
+    for (name, described) in names.iter().zip(names.map(|name| module.kernel(name))) {
+        assert!(described.0.bytes.is_some() && module.kernel(name) == described);
+        module.forget(name);
+        assert_eq!(module.kernel(name).0.bytes, None);
+    }
+}
+
+#[test]
 fn no_damage_to_real_native_code_makes_the_reader_panic() {
     let elf = fs::read(KNOWN_WITH_DEBUG.native()).unwrap();
     let (mut random, mut troubled) = (fastrand::Rng::with_seed(1), 0);
