@@ -26,7 +26,8 @@ fn assert_says(run: &Run, status: i32, phrases: &[&str]) -> Outcome {
 
 #[test]
 fn each_loader_is_named_with_its_version_and_its_driver() {
-    for (loader, version) in Loader::ON_HOST.into_iter().zip(["1.8.0", "1.9.9", "1.21.2", "1.29.0", "1.33.1"])
+    // The two oldest do not tell their patch level.
+    for (loader, version) in Loader::ON_HOST.into_iter().zip(["1.8.0", "1.9.0", "1.21.2", "1.29.0", "1.33.1"])
     {
         let files = [&loader.library(), product::software_driver()].map(|file| file.canonicalize().unwrap());
         let [library, driver] = files.each_ref().map(|file| file.to_str().unwrap());

@@ -18,6 +18,10 @@ use core::ffi::{CStr, c_char, c_void};
 
 use object::Object;
 
+// Before glibc 2.34, `dlopen` is in a library of its own, which only `std` would link.
+#[link(name = "dl")]
+unsafe extern "C" {}
+
 /// Also matches the renamed copies in Python wheels, such as `libze_loader-1a2b3c4d.so.1`.
 const LOADER_FILE_PREFIX: &[u8] = b"libze_loader";
 const LOADER_INIT: &CStr = c"zeLoaderInit";

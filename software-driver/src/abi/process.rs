@@ -16,9 +16,10 @@ pub fn now_ns() -> u64 {
     time.tv_sec as u64 * NS_PER_SECOND + time.tv_nsec as u64
 }
 
+/// glibc has no `gettid` before 2.30.
 pub fn thread_id() -> i32 {
     // SAFETY: it has no preconditions.
-    unsafe { libc::gettid() }
+    unsafe { libc::syscall(libc::SYS_gettid) as i32 }
 }
 
 /// Dies of `SIGSEGV`, after any handler of the program has had its turn.

@@ -21,6 +21,9 @@ use crate::{TROUBLE, activation};
 /// Below the home folder. It does not follow `XDG_CONFIG_HOME`, which a start-up file may set only later.
 const USER_HOOK: &str = ".config/zetrace/hook";
 const SYSTEM_HOOK: &str = "/etc/zetrace/hook";
+/// `su USER` passes root's `LD_PRELOAD` on, and that user cannot read root's home folder. All others keep to
+/// their home folders, which a cluster's nodes share.
+const CACHE_OF_ROOT: &[u8] = b"if [ -w /var/cache ]; then umask 022; export XDG_CACHE_HOME=/var/cache; fi\n";
 const HOOK_MODE: u32 = 0o644;
 
 /// What to do about a start-up file that is missing.
@@ -151,7 +154,9 @@ impl Scope {
             b"# Written by `zetrace env --install`. Prints the activation for the shell $1, or nothing.\n\
               exec 2>/dev/null\n"
                 .to_vec();
-        if let Some(cache) = folder_in("XDG_CACHE_HOME").filter(|_| !self.is_system) {
+        if self.is_system {
+            script.extend(CACHE_OF_ROOT);
+        } else if let Some(cache) = folder_in("XDG_CACHE_HOME") {
             // The variable may be set only after our line, or have been set only for this command.
             script.extend([b"export XDG_CACHE_HOME=", &quote(&cache)?[..], b"\n"].concat());
         }

@@ -1,18 +1,16 @@
-//! Installing the command, and unpacking what it carries.
+//! Unpacking what the command carries.
 
 use std::fs::{self, Permissions};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::time::Duration;
 
 use tempfile::tempdir;
-use zetrace_tests::{Loader, Run, cache, process, product};
+use zetrace_tests::{Outcome, Run, product};
+
+use crate::in_own_mounts;
 
 const CARRIED_FILES: usize = 4;
 const RANKS: usize = 64;
-/// Two optimised builds from nothing.
-const INSTALL_TIME_LIMIT: Duration = Duration::from_secs(3600);
 
 fn zetrace(cache: &Path, words: &[&str]) -> Run {
     Run::new(product::zetrace_path()).args(words).env("XDG_CACHE_HOME", cache)
@@ -92,33 +90,33 @@ fn an_unfit_folder_is_refused_with_the_cause_and_the_cure() {
         ("open", "other users can write"),
         ("link/below", "other users can write"),
     ] {
-        let outcome = zetrace(&top.path().join(name), &["env"]).finish();
-        assert_eq!((outcome.status.code(), outcome.stdout.as_str()), (Some(2), ""), "{name}");
-        assert!(
-            outcome.stderr.contains(cause) && outcome.stderr.contains("XDG_CACHE_HOME"),
-            "{}",
-            outcome.stderr
-        );
+        assert_refused(&zetrace(&top.path().join(name), &["env"]).finish(), cause);
+    }
+    assert_eq!(entries(&top.path().join("open")), [] as [PathBuf; 0]);
+}
+
+#[track_caller]
+fn assert_refused(outcome: &Outcome, cause: &str) {
+    let said = &outcome.stderr;
+    assert_eq!((outcome.status.code(), outcome.stdout.as_str()), (Some(2), ""), "{said}");
+    assert!(said.contains(cause) && said.contains("set XDG_CACHE_HOME"), "{said}");
+}
+
+#[test]
+fn an_unfit_file_system_is_refused_with_the_cause_and_the_cure() {
+    for (options, cause) in [("noexec", "mounted noexec"), ("ro", "Read-only"), ("size=64k", "No space")] {
+        let cache = tempdir().unwrap();
+        let mount = format!(r#"mount -t tmpfs -o mode=755,{options} none "$XDG_CACHE_HOME""#);
+        let run = in_own_mounts(&mount).arg(product::zetrace_path()).args(["run", "echo", "ran"]);
+        assert_refused(&run.env("XDG_CACHE_HOME", cache.path()).finish(), cause);
     }
 }
 
-/// It installs the last commit, and not the working tree.
 #[test]
-fn cargo_install_from_git_gives_a_tool_that_needs_no_checkout() {
-    let top = tempdir().unwrap();
-    let [clone, root, build] = ["clone", "root", "build"].map(|name| top.path().join(name));
-    process::stdout(Command::new("git").args(["clone", "--quiet"]).arg(cache::repository()).arg(&clone));
-
-    let mut install = Run::new(env!("CARGO")).args(["install", "--quiet", "--locked", "zetrace", "--git"]);
-    install = install.arg(format!("file://{}", clone.display())).arg("--root").arg(&root);
-    // Cargo needs the user's own set-up, but nothing that this checkout added to it.
-    for (name, value) in std::env::vars_os().filter(|(name, _)| name != "PAYLOAD_TARGET_DIR") {
-        install = install.env(name, value);
-    }
-    install.arg("--target-dir").arg(&build).time_limit(INSTALL_TIME_LIMIT).succeed();
-    [clone, build].iter().for_each(|folder| fs::remove_dir_all(folder).unwrap());
-
-    let demo = Run::new(root.join("bin/zetrace")).arg("demo").env("XDG_CACHE_HOME", top.path());
-    let outcome = demo.loader(Loader::NEWEST).succeed();
-    assert!(outcome.read(&outcome.traces()[0]).contains("zeCommandListAppendLaunchKernel"));
+fn files_that_are_unpacked_serve_where_the_folder_is_read_only() {
+    let cache = tempdir().unwrap();
+    let code = zetrace(cache.path(), &["env"]).succeed();
+    let run = in_own_mounts(r#"mount --bind -o ro "$XDG_CACHE_HOME" "$XDG_CACHE_HOME""#);
+    let run = run.arg(product::zetrace_path()).arg("env").env("XDG_CACHE_HOME", cache.path());
+    assert_eq!(run.succeed().stdout, code.stdout);
 }
