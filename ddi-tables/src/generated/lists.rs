@@ -5,7 +5,7 @@ use super::*;
 use crate::{Chain, Schema};
 
 /// How many functions [`SCHEMA`] has.
-pub const FUNCTION_COUNT: usize = 563;
+pub const FUNCTION_COUNT: usize = 583;
 
 /// The API that this build knows.
 pub static SCHEMA: Schema = Schema {
@@ -220,6 +220,7 @@ functions: &[
     zeKernelGetBinaryExp,
     zeKernelGetIndirectAccess,
     zeKernelGetModuleHandle,
+    zeKernelGetModuleHandleExt,
     zeKernelGetName,
     zeKernelGetProperties,
     zeKernelGetSourceAttributes,
@@ -254,6 +255,7 @@ functions: &[
     zeModuleDestroy,
     zeModuleDynamicLink,
     zeModuleGetDeviceHandle,
+    zeModuleGetDeviceHandleExt,
     zeModuleGetFunctionPointer,
     zeModuleGetGlobalPointer,
     zeModuleGetKernelNames,
@@ -551,12 +553,27 @@ functions: &[
     zetTracerExpSetEpilogues,
     zetTracerExpSetPrologues,
     zexCommandListAppendCustomOperation,
+    zexCommandListAppendJump,
+    zexCommandListAppendLoadRegVariable,
+    zexCommandListAppendMILoadRegImm,
+    zexCommandListAppendMILoadRegMem,
+    zexCommandListAppendMILoadRegReg,
+    zexCommandListAppendMIMath,
+    zexCommandListAppendMIStoreRegMem,
     zexCommandListAppendMemoryCopyWithParameters,
     zexCommandListAppendMemoryFillWithParameters,
+    zexCommandListAppendStoreRegVariable,
+    zexCommandListAppendVariableLaunchKernel,
     zexCommandListAppendWaitOnMemory,
     zexCommandListAppendWaitOnMemory64,
     zexCommandListAppendWriteToMemory,
+    zexCommandListGetLabel,
+    zexCommandListGetVariable,
     zexCommandListSetCleanupCallback,
+    zexCommandListSetLabel,
+    zexCommandListTempMemGetSize,
+    zexCommandListTempMemSet,
+    zexCommandListTempMemSetEleCount,
     zexCommandListVerifyMemory,
     zexCounterBasedEventCloseIpcHandle,
     zexCounterBasedEventCreate,
@@ -571,9 +588,12 @@ functions: &[
     zexKernelGetArgumentSize,
     zexKernelGetArgumentType,
     zexKernelGetBaseAddress,
+    zexKernelSetArgumentVariable,
+    zexKernelSetVariableGroupSize,
     zexMemFreeRegisterCallbackExt,
     zexMemGetIpcHandles,
     zexMemOpenIpcHandles,
+    zexVariableSetValue,
 ],
 structs: &[
     ze_cache_reservation_ext_desc_t,
@@ -877,7 +897,11 @@ structs: &[
     zex_intel_queue_copy_operations_offload_hint_exp_desc_t,
     zex_ipc_counter_based_event_handle_t,
     zex_kernel_register_file_size_exp_t,
+    zex_label_desc_t,
+    zex_mcl_alu_operation_t,
     zex_memory_free_callback_ext_desc_t,
+    zex_operand_desc_t,
+    zex_variable_desc_t,
     zex_wait_on_mem_desc_t,
     zex_write_to_mem_desc_t,
 ],
@@ -1252,6 +1276,8 @@ handles: &[
     "temperature",
     "vf",
     "info_log",
+    "variable",
+    "label",
 ],
 chains: &[
     Chain { links: &[

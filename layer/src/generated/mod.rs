@@ -3,6 +3,8 @@
 
 #![allow(non_snake_case, clippy::too_many_arguments)]
 
+mod additions;
+pub(crate) use self::additions::*;
 mod intel;
 pub(crate) use self::intel::*;
 mod ze;
@@ -225,6 +227,7 @@ pub(crate) static SHIMS: [crate::shim::Shims; ddi_tables::FUNCTION_COUNT] = [
     zeKernelGetBinaryExp::SHIMS,
     zeKernelGetIndirectAccess::SHIMS,
     zeKernelGetModuleHandle::SHIMS,
+    zeKernelGetModuleHandleExt::SHIMS,
     zeKernelGetName::SHIMS,
     zeKernelGetProperties::SHIMS,
     zeKernelGetSourceAttributes::SHIMS,
@@ -259,6 +262,7 @@ pub(crate) static SHIMS: [crate::shim::Shims; ddi_tables::FUNCTION_COUNT] = [
     zeModuleDestroy::SHIMS,
     zeModuleDynamicLink::SHIMS,
     zeModuleGetDeviceHandle::SHIMS,
+    zeModuleGetDeviceHandleExt::SHIMS,
     zeModuleGetFunctionPointer::SHIMS,
     zeModuleGetGlobalPointer::SHIMS,
     zeModuleGetKernelNames::SHIMS,
@@ -556,12 +560,27 @@ pub(crate) static SHIMS: [crate::shim::Shims; ddi_tables::FUNCTION_COUNT] = [
     zetTracerExpSetEpilogues::SHIMS,
     zetTracerExpSetPrologues::SHIMS,
     zexCommandListAppendCustomOperation::SHIMS,
+    zexCommandListAppendJump::SHIMS,
+    zexCommandListAppendLoadRegVariable::SHIMS,
+    zexCommandListAppendMILoadRegImm::SHIMS,
+    zexCommandListAppendMILoadRegMem::SHIMS,
+    zexCommandListAppendMILoadRegReg::SHIMS,
+    zexCommandListAppendMIMath::SHIMS,
+    zexCommandListAppendMIStoreRegMem::SHIMS,
     zexCommandListAppendMemoryCopyWithParameters::SHIMS,
     zexCommandListAppendMemoryFillWithParameters::SHIMS,
+    zexCommandListAppendStoreRegVariable::SHIMS,
+    zexCommandListAppendVariableLaunchKernel::SHIMS,
     zexCommandListAppendWaitOnMemory::SHIMS,
     zexCommandListAppendWaitOnMemory64::SHIMS,
     zexCommandListAppendWriteToMemory::SHIMS,
+    zexCommandListGetLabel::SHIMS,
+    zexCommandListGetVariable::SHIMS,
     zexCommandListSetCleanupCallback::SHIMS,
+    zexCommandListSetLabel::SHIMS,
+    zexCommandListTempMemGetSize::SHIMS,
+    zexCommandListTempMemSet::SHIMS,
+    zexCommandListTempMemSetEleCount::SHIMS,
     zexCommandListVerifyMemory::SHIMS,
     zexCounterBasedEventCloseIpcHandle::SHIMS,
     zexCounterBasedEventCreate::SHIMS,
@@ -576,7 +595,10 @@ pub(crate) static SHIMS: [crate::shim::Shims; ddi_tables::FUNCTION_COUNT] = [
     zexKernelGetArgumentSize::SHIMS,
     zexKernelGetArgumentType::SHIMS,
     zexKernelGetBaseAddress::SHIMS,
+    zexKernelSetArgumentVariable::SHIMS,
+    zexKernelSetVariableGroupSize::SHIMS,
     zexMemFreeRegisterCallbackExt::SHIMS,
     zexMemGetIpcHandles::SHIMS,
     zexMemOpenIpcHandles::SHIMS,
+    zexVariableSetValue::SHIMS,
 ];

@@ -8,6 +8,10 @@ mod import;
 mod member;
 mod model;
 mod output;
+// The file and not its crate, which has generated code: `emit` must build while that does not.
+#[allow(dead_code)]
+#[path = "../../../ddi-tables/src/schema.rs"]
+mod schema;
 
 use std::path::{Path, PathBuf};
 

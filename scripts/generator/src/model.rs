@@ -11,7 +11,7 @@ use crate::member::Member;
 
 /// The files that `import` writes, in the order in which they depend on each other.
 pub const IMPORTED: [&str; 5] = ["ze", "zet", "zes", "zer", "intel"];
-/// The hand-written file: functions of loaders newer than the packaged headers.
+/// The hand-written file: functions of loaders and drivers that the packaged headers lack.
 pub const ADDITIONS: &str = "additions";
 
 /// One file of the model.

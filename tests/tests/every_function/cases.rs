@@ -42,9 +42,10 @@ pub fn generate() -> Echo {
         let signature = match headers::declare(name) {
             _ if STARTERS.contains(&name) => continue,
             true => format!("decltype({name})"),
-            false if in_table => plain_signature(function),
-            // Intel's headers have dropped it since the model was made.
-            false => continue,
+            false if let Some(signature) = plain_signature(function) => signature,
+            // Only a header can lay out its structs.
+            false if !in_table => continue,
+            false => panic!("{name} needs a header"),
         };
         let (code, calls) = case(&mut picker, function, index);
         source += &format!("{code}using Echo_{name} = Echo<Case_{name}, {signature}>;\n");
@@ -120,18 +121,19 @@ fn results(picker: &mut Picker, ty: &Type, index: usize) -> [(u64, Value); 2] {
     [failure, 0].map(|bits| (bits, shown_integer(ty, bits)))
 }
 
-/// For a function of a loader that is newer than the headers.
-fn plain_signature(function: &Function) -> String {
-    fn plain(ty: &Type) -> String {
-        match ty {
+/// For a function that the headers lack, if it takes no struct.
+fn plain_signature(function: &Function) -> Option<String> {
+    fn plain(ty: &Type) -> Option<String> {
+        Some(match ty {
             Type::Unsigned(bytes) | Type::Enum(_, bytes) => format!("uint{}_t", bytes * 8),
             Type::Handle(_) | Type::Address | Type::Next(_) => "void *".to_owned(),
-            Type::Pointer(element, _) => plain(element) + "*",
-            _ => panic!("{ty:?} needs a header"),
-        }
+            Type::Pointer(element, _) => plain(element)? + "*",
+            _ => return None,
+        })
     }
-    let params: Vec<_> = function.params.fields.iter().map(|param| plain(&param.ty)).collect();
-    format!("{}({})", plain(&function.returns), params.join(", "))
+    let params: Vec<_> =
+        function.params.fields.iter().map(|param| plain(&param.ty)).collect::<Option<_>>()?;
+    Some(format!("{}({})", plain(&function.returns)?, params.join(", ")))
 }
 
 fn getters() -> String {

@@ -3,7 +3,7 @@
 //!
 //! Privacy comes first: buffer contents, module code, secrets and user data are addresses, never followed.
 
-use super::roles::Role;
+use crate::schema::{Access, Role};
 
 /// What a pointer points to.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -20,14 +20,6 @@ pub enum Points {
     Text,
     /// A struct with an `stype`.
     Chain,
-}
-
-/// Who writes a value: the schema's `Access`.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Access {
-    In,
-    Out,
-    InOut,
 }
 
 /// The meaning of a plain integer.
@@ -70,6 +62,8 @@ const POINTERS: &[(&str, Points)] = &[
     ("zex_counter_based_event_external_storage_properties_t.deviceAddress", Nowhere),
     ("zex_counter_based_event_external_sync_alloc_properties_t.deviceAddress", Nowhere),
     ("zex_counter_based_event_external_sync_alloc_properties_t.hostAddress", Nowhere),
+    ("zexCommandListTempMemSet.pTempMem", Nowhere),
+    ("zex_operand_desc_t.memory", Nowhere),
     // Module code.
     ("zeIntelKernelGetBinaryExp.pKernelBinary", Nowhere),
     ("zeKernelGetBinaryExp.pKernelBinary", Nowhere),
@@ -135,6 +129,7 @@ const POINTERS: &[(&str, Points)] = &[
     ("zeKernelSetArgumentValue.pArgValue", Counted("argSize")),
     ("ze_mutable_kernel_argument_exp_desc_t.pArgValue", Counted("argSize")),
     ("zexCommandListAppendMemoryFillWithParameters.pattern", Counted("patternSize")),
+    ("zexVariableSetValue.pValue", Counted("valueSize")),
     // Text that the driver writes.
     ("zeDeviceGetRuntimeRequirements.pRequirements", Counted("pSize")),
     ("zeIntelGetDriverVersionString.pDriverVersion", Counted("pVersionSize")),
@@ -233,6 +228,8 @@ const INTEGERS: &[(&str, Integer)] = &[
     ("zesDeviceGetOverclockControls.pAvailableControls", Integer::Flags("zes_overclock_control_t")),
     ("zesDeviceGetOverclockDomains.pOverclockDomains", Integer::Flags("zes_overclock_domain_t")),
     ("zes_overclock_properties_t.AvailableControls", Integer::Flags("zes_overclock_control_t")),
+    ("zexCommandListAppendMILoadRegMem.address", Integer::Address),
+    ("zexCommandListAppendMIStoreRegMem.address", Integer::Address),
     ("zexEventGetDeviceAddress.address", Integer::Address),
     ("zexKernelGetBaseAddress.baseAddress", Integer::Address),
 ];

@@ -2,13 +2,13 @@
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::exceptions::{Access, Integer};
+use super::exceptions::Integer;
 use super::links::{HANDLE_STEMS, SELECTORS};
-use super::roles::{self, Role};
 use super::types::{ENUM_BYTES, Placement, primitive};
-use super::{Classifier, Shape, Site};
+use super::{Classifier, Shape, Site, roles};
 use crate::member::Member;
 use crate::model::Kind;
+use crate::schema::{Access, Role};
 
 impl Shape {
     pub(super) fn plain(code: impl Into<String>) -> Self {

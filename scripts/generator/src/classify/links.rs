@@ -55,6 +55,8 @@ pub const HANDLE_STEMS: &[(&str, &str)] = &[
     ("zes_temp_handle_t", "temperature"),
     ("zes_vf_handle_t", "vf"),
     ("zes_intel_info_log_handle_t", "info_log"),
+    ("zex_variable_handle_t", "variable"),
+    ("zex_label_handle_t", "label"),
 ];
 
 /// The structs that Intel's driver takes in a `pNext` chain, by their `stype`.

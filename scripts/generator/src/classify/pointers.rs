@@ -3,12 +3,13 @@
 use anyhow::{Context, Result, bail, ensure};
 
 use super::enums::CHAINS;
-use super::exceptions::{ADDRESS_NAMES, Access, Points};
+use super::exceptions::{ADDRESS_NAMES, Points};
 use super::fields::noted_access;
 use super::types::{Placement, primitive};
 use super::{Classifier, Shape, Site};
 use crate::member::Member;
 use crate::model::Kind;
+use crate::schema::Access;
 
 const UNCLASSIFIED: &str = "unclassified pointer; list it in POINTERS";
 

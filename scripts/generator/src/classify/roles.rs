@@ -1,17 +1,7 @@
 //! What a call does to the objects that its parameters name, by the API's naming conventions.
 
-use super::exceptions::Access;
 use crate::member::Member;
-
-/// The schema's `Role`.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Role {
-    Uses,
-    Creates,
-    Releases,
-    Signals,
-    Awaits,
-}
+use crate::schema::{Access, Role};
 
 const EVENT: &str = "ze_event_handle_t";
 const FINDING_VERBS: [&str; 2] = ["Get", "Enum"];

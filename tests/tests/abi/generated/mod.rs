@@ -439,4 +439,8 @@ layouts! {
     zex_kernel_register_file_size_exp_t: stype, pNext, registerFileSize;
     ze_concrete_visitor_ext_desc_t: stype, pNext, fname, callback;
     ze_visit_ext_desc_t: stype, pNext, userData, hReappendTargetCmdList, beforeDefaultOpClb, defaultOp, afterDefaultOpClb;
+    zex_variable_desc_t: stype, pNext, name;
+    zex_label_desc_t: stype, pNext, name, alignment;
+    zex_operand_desc_t: stype, pNext, memory, offset, size, flags;
+    zex_mcl_alu_operation_t: opType, regDest, regSource1, regSource2, flag;
 }

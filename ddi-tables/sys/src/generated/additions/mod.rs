@@ -5,3 +5,5 @@ mod ze;
 pub use self::ze::*;
 mod zes;
 pub use self::zes::*;
+mod zex_mutable_cmdlist;
+pub use self::zex_mutable_cmdlist::*;
