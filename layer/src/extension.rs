@@ -32,6 +32,11 @@ pub(crate) unsafe fn wrap_result(function: FunctionId, params: &[u8], value: u64
     }
 }
 
+/// Whether the program has looked up a function that is in no table.
+pub(crate) fn is_handed_out(function: FunctionId) -> bool {
+    !crate::shim::next(function, 0).is_null()
+}
+
 fn traced(name: &CStr, address: *const c_void) -> *const c_void {
     // A driver's reference to a core function can bind to the loader's, which leads to a shim already.
     if address.is_null() || is_in_loader(address) {

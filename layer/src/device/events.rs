@@ -2,13 +2,15 @@
 //!
 //! A counter-based event holds only its latest signal. When one with timestamps is signalled again before they are
 //! read, a stand-in of the same make takes that signal, and replaces the event in the program's later calls.
+//!
+//! An event that adds up several signals is left alone: no one command's times or completion show in it.
 
 use ddi_tables::{Type, ids};
 use level_zero_sys::*;
 
 use super::hook::passes_events;
 use super::intercept::Job;
-use super::pools::Stamps;
+use super::pools::{Stamps, find_link};
 use super::shelf::{Kind, Recipe, Scopes};
 use super::tracker::Tracker;
 use super::watch::{Asking, Owner, Place, WatchKey};
@@ -19,6 +21,11 @@ const COUNTER_TIMESTAMP_FLAGS: u32 =
 /// Something other than the program's calls refers to such an event.
 const COUNTER_SHARED_FLAGS: u32 =
     ZE_EVENT_COUNTER_BASED_FLAG_IPC | ZE_EVENT_COUNTER_BASED_FLAG_GRAPH_EXTERNAL;
+/// The links that make a counter-based event add up its signals.
+const AGGREGATE_STYPES: [u32; 2] = [
+    ZE_STRUCTURE_TYPE_EVENT_COUNTER_BASED_EXTERNAL_AGGREGATE_STORAGE_DESC,
+    ZEX_STRUCTURE_COUNTER_BASED_EVENT_EXTERNAL_STORAGE_ALLOC_PROPERTIES,
+];
 
 pub(super) struct Event {
     /// The event itself.
@@ -31,6 +38,8 @@ pub(super) struct Event {
     pub pool: Handle,
     /// How to make a stand-in, unless the event cannot have one.
     pub recipe: Option<Recipe>,
+    /// Whether it is of an exported pool, and [`super::pools::Pool::keep_uncached`] is still to be called.
+    may_be_cached: bool,
 }
 
 /// Stand-ins that a call in the driver refers to.
@@ -66,22 +75,38 @@ impl Tracker {
             self.watches.remove(stale.own);
             self.forget_event(handle);
         }
-        let own = self.new_watch(Place::Event(handle), Owner::Program);
-        let mut event =
-            Event { own, current: own, stamps: Stamps::None, is_counter: true, pool: 0, recipe: None };
-        match job.call.id {
-            ids::zeEventCreate => self.describe_pooled(&mut event, job),
+        let counter: Option<ze_event_counter_based_desc_t> = match job.call.id {
+            // Intel's descriptor has the same layout and flags as the specification's.
             ids::zeEventCounterBasedCreate | ids::zexCounterBasedEventCreate2 => {
-                describe_counter(&mut event, job)
+                job.call.pointee("desc", job.readable)
             }
             _ => None,
         };
+        if counter.and_then(|desc| find_link(desc.pNext, &AGGREGATE_STYPES, job.readable)).is_some() {
+            return;
+        }
+        let own = self.new_watch(Place::Event(handle), Owner::Program);
+        let mut event = Event {
+            own,
+            current: own,
+            stamps: Stamps::None,
+            is_counter: true,
+            pool: 0,
+            recipe: None,
+            may_be_cached: false,
+        };
+        if let Some(desc) = counter {
+            describe_counter(&mut event, desc, job);
+        } else if job.call.id == ids::zeEventCreate {
+            self.describe_pooled(&mut event, job);
+        }
         self.events.insert(handle, event);
     }
 
     fn describe_pooled(&mut self, event: &mut Event, job: &mut Job) -> Option<()> {
         let pool = self.pools.get_mut(&job.call.subject())?;
         pool.live_events += 1;
+        event.may_be_cached = pool.is_exported;
         (event.pool, event.stamps, event.is_counter) =
             (job.call.subject(), pool.stamps, pool.counter_flags.is_some());
         let counter_flags = pool.counter_flags.filter(|_| pool.flags & ZE_EVENT_POOL_FLAG_IPC == 0)?;
@@ -135,7 +160,7 @@ impl Tracker {
 
     /// The watch for an event's next signal on an immediate list, with one use for the caller.
     pub fn next_watch(&mut self, handle: Handle) -> Option<WatchKey> {
-        let event = self.events.get(&handle)?;
+        let event = self.named_in_list(handle)?;
         let (own, current, recipe, is_counter) = (event.own, event.current, event.recipe, event.is_counter);
         let mut is_free = |key: WatchKey| {
             let holder = self.watches.get(key).and_then(|watch| watch.holder);
@@ -205,15 +230,25 @@ impl Tracker {
 
     /// A script has the event's present watch built in, so that watch must stay its present one.
     pub fn pin(&mut self, handle: Handle) -> Option<WatchKey> {
-        let event = self.events.get_mut(&handle)?;
+        let event = self.named_in_list(handle)?;
         event.recipe = None;
         Some(event.current)
     }
+
+    /// An event that a command is about to name, after which the layer may query it.
+    #[inline]
+    fn named_in_list(&mut self, handle: Handle) -> Option<&mut Event> {
+        let event = self.events.get_mut(&handle)?;
+        if std::mem::take(&mut event.may_be_cached)
+            && let Some(pool) = self.pools.get(&event.pool)
+        {
+            pool.keep_uncached(handle, self.lists.values().map(|list| list.engine));
+        }
+        Some(event)
+    }
 }
 
-fn describe_counter(event: &mut Event, job: &mut Job) -> Option<()> {
-    // Intel's descriptor has the same layout and flags as the specification's.
-    let desc: ze_event_counter_based_desc_t = job.call.pointee("desc", job.readable)?;
+fn describe_counter(event: &mut Event, desc: ze_event_counter_based_desc_t, job: &Job) {
     if desc.flags & COUNTER_TIMESTAMP_FLAGS != 0 {
         event.stamps = Stamps::Wanted;
     }
@@ -228,5 +263,4 @@ fn describe_counter(event: &mut Event, job: &mut Job) -> Option<()> {
         };
         event.recipe = Some(Recipe { context: job.call.subject(), device: job.call.word("hDevice"), kind });
     }
-    Some(())
 }

@@ -9,7 +9,7 @@ use zetrace_recording::Untimed;
 use zetrace_recording::write::discreetly;
 
 use super::Handle;
-use super::lane::{Claim, Engine};
+use super::lane::{Claim, Engine, LaneKey};
 use super::shelf::host_memory;
 use super::tracker::Tracker;
 use super::watch::{Asking, Place, Timestamps, WatchKey};
@@ -61,8 +61,14 @@ impl Tracker {
         }
         let mut sources: Vec<(Claim, Place)> = Vec::new();
         for &claim in entries {
+            if self.would_add_wait(next.lane, claim) {
+                self.end_entry(claim, Some(Err(Untimed::Overwritten)));
+            }
             let watch = self.entry(claim).map(|entry| entry.signal.watch);
             sources.extend(watch.and_then(|watch| self.watches.get(watch)).map(|watch| (claim, watch.place)));
+        }
+        if sources.is_empty() {
+            return None;
         }
         sources.sort_by_key(|(_, place)| matches!(place, Place::Slot(_)));
         let key = discreetly(|| self.idle_snapshot(engine, sources.len()))?;
@@ -124,6 +130,15 @@ impl Tracker {
             }
             self.snapshots.0.remove(key);
         }
+    }
+
+    /// Intel's driver waits for a counter before it copies its timestamps. So a lane saves those of another only if
+    /// the program has it wait for them.
+    fn would_add_wait(&mut self, lane: LaneKey, claim: Claim) -> bool {
+        let face = self.entry(claim).map_or(0, |entry| entry.signal.face);
+        claim.lane != lane
+            && self.events.get(&face).is_some_and(|event| event.is_counter)
+            && self.lanes[lane].counters.iter().all(|&(_, awaited)| awaited != claim)
     }
 
     fn update_snapshot(&mut self, key: SnapshotKey) {
@@ -232,7 +247,7 @@ impl Snapshot {
     }
 }
 
-/// Appends a copy of the events' timestamps. It waits for none of them, since one may never be signalled.
+/// Appends a copy of the events' timestamps. It names none as a wait, since one may never be signalled.
 ///
 /// # Safety
 /// The list is open, the events are alive, and `memory` has room for them.

@@ -48,6 +48,43 @@ exact! {
     threads_with_their_own_contexts_lose_nothing: "threads_and_contexts",
     a_copy_engine_and_the_kernels_that_wait_for_it_are_timed: "pipeline",
     a_program_that_never_waits_has_its_commands_collected: "never_waits",
+    an_ipc_event_shows_a_reset_from_elsewhere_after_the_layer_has_read_it: "ipc_event_reset_elsewhere",
+    a_pool_event_gives_its_device_address_and_its_launch_is_timed: "address_of_a_pool_event",
+}
+
+#[test]
+fn an_aggregate_counter_answers_as_it_does_untraced_and_its_launches_are_untimed() {
+    for device in Device::ALL {
+        let run = on_rig("aggregate_counter", device);
+        let (untraced, traced) = (run.succeed(), run.traced().succeed());
+        assert_eq!(traced.stdout, untraced.stdout);
+        assert_eq!([ran_on_rig(&traced).len(), Timeline::of(&traced).untimed().len()], [4, 4]);
+    }
+}
+
+#[test]
+fn a_counter_that_is_signalled_again_on_another_engine_adds_no_wait_for_the_first() {
+    for device in Device::ALL {
+        let outcome = on_rig("counter_signalled_again_on_another_engine", device).traced().succeed();
+        let timeline = Timeline::of(&outcome);
+        assert_eq!(timeline.commands.len(), 4);
+        assert!(matches!(timeline.untimed()[..], [reason] if reason.contains("used again")));
+    }
+}
+
+#[test]
+fn variables_and_labels_are_named_and_a_launch_with_a_variable_shape_is_timed() {
+    let outcome = on_rig("variables_and_labels", Device::Bmg).traced().succeed();
+    let (log, timeline) = (outcome.log(), Timeline::of(&outcome));
+    let args = |function| &log.calls_to(function)[0]["args"];
+    assert_eq!(args("zexCommandListGetVariable")["pVariableDescriptor"]["name"], "groups");
+    assert_eq!(args("zexCommandListGetLabel")["pLabelDesc"]["alignment"], 64);
+    assert_eq!(args("zexCommandListAppendMIMath")["opArray"][0]["regSource2"], 2);
+    assert_eq!(args("zexCommandListAppendJump")["hLabel"], args("zexCommandListGetLabel")["phLabel"]);
+    assert_eq!(args("zexVariableSetValue")["hVariable"], args("zexCommandListGetVariable")["phVariable"]);
+    let is_any = |_: &_, _: &_| true;
+    assert_eq!([timeline.count_named("alpha"), ran_on_rig(&outcome).len()], [1, 1]);
+    assert!(match_timed(timeline.commands.iter(), is_any, ran_on_rig(&outcome)).is_empty());
 }
 
 #[test]

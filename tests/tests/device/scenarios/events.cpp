@@ -248,3 +248,78 @@ SCENARIO(ipc_event) {
     OK(zeEventPoolGetFlags(pools[0], &flags));
     printf("%x\n", flags);
 }
+
+// A second event at the same index stands for another process's view of the pool.
+SCENARIO(ipc_event_reset_elsewhere) {
+    for (bool is_command : {true, false}) {
+        std::vector<ze_event_pool_handle_t> pools;
+        Event event = event_of({Route::IPC_POOL, false}, context, devices[0], &pools),
+              seen = event_in(pools[0]);
+        List list = immediate(queue_desc());
+        if (is_command)
+            run(list, named(), 1, event);
+        else
+            OK(zeCommandListAppendSignalEvent(list, event));
+        await(seen);
+        // This many appends make the layer look at the list's events.
+        for (int launch = 0; launch < 40; launch++)
+            run(list, named(), 2);
+        await(list);
+        OK(zeEventHostReset(seen));
+        GIVES(NOT_READY, zeEventQueryStatus(event));
+    }
+}
+
+SCENARIO(address_of_a_pool_event) {
+    auto address_of = EXTENSION(zexEventGetDeviceAddress);
+    Event event = event_of(PLAIN);
+    uint64_t value, address;
+    OK(address_of(event, &value, &address));
+    run(immediate(), named(), 1, event);
+    await(event);
+}
+
+SCENARIO(aggregate_counter) {
+    Kernel kernel = named();
+    for (bool has_timestamps : {false, true}) {
+        ze_device_mem_alloc_desc_t on_device = {ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC};
+        void *sum;
+        OK(zeMemAllocDevice(context, &on_device, sizeof(uint64_t), 0, devices[0], &sum));
+        ze_event_counter_based_external_aggregate_storage_desc_t two_signals = {
+            ZE_STRUCTURE_TYPE_EVENT_COUNTER_BASED_EXTERNAL_AGGREGATE_STORAGE_DESC, nullptr,
+            static_cast<uint64_t *>(sum), 1, 2};
+        uint32_t flags = ZE_EVENT_COUNTER_BASED_FLAG_HOST_VISIBLE |
+                         (has_timestamps ? ZE_EVENT_COUNTER_BASED_FLAG_DEVICE_TIMESTAMP : 0);
+        ze_event_counter_based_desc_t desc = {ZE_STRUCTURE_TYPE_EVENT_COUNTER_BASED_DESC, &two_signals,
+                                              flags};
+        Event event;
+        OK(zeEventCounterBasedCreate(context, devices[0], &desc, &event));
+        List list = immediate();
+        Gate gate;
+        gate.hold(list);
+        for (uint32_t groups : {1, 2})
+            run(list, kernel, groups, event);
+        gate.open();
+        await(list);
+        printf("%x\n", zeEventHostSynchronize(event, 0));
+    }
+}
+
+// The second signal must not wait for the first, which the host holds back until the second has come.
+SCENARIO(counter_signalled_again_on_another_engine) {
+    constexpr size_t WORDS = 1 << 20;
+    Kernel kernel = named();
+    List copier = immediate(queue_desc(IN_ORDER, COPY)), list = immediate(), waiter = regular(LIST_IN_ORDER);
+    Event event = event_of({Route::COUNTER_CORE, true});
+    run(list, kernel, 1, event);
+    await(event);
+    run(waiter, kernel, 2, nullptr, event);
+    close_and_run(waiter);
+    uint32_t *to = host(WORDS), *from = host(WORDS);
+    Gate gate;
+    OK(zeCommandListAppendMemoryCopy(copier, to, from, WORDS * sizeof *to, event, 1, &gate.event));
+    run(list, kernel, 3, event);
+    await(list);
+    gate.open();
+    await(copier);
+}

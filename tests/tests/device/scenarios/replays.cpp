@@ -123,29 +123,18 @@ SCENARIO(appended_back_to_back) {
 }
 
 static void mutate(EventKind kind, uint32_t order) {
-    ze_mutable_command_list_exp_desc_t is_mutable = {ZE_STRUCTURE_TYPE_MUTABLE_COMMAND_LIST_EXP_DESC};
-    List list = regular(order, &is_mutable);
+    List list = mutable_list(order);
     Event first = event_of(kind), second = event_of(kind);
     Gate before, after;
     before.open();
-    ze_mutable_command_id_exp_desc_t any = {ZE_STRUCTURE_TYPE_MUTABLE_COMMAND_ID_EXP_DESC};
-    uint64_t id;
     run(list, named("alpha"), 1);
-    OK(zeCommandListGetNextCommandIdExp(list, &any, &id));
+    uint64_t id = next_id(list);
     run(list, named("beta"), 2, first, before.event);
     close_and_run(list);
     if (first && !kind.is_counter_based())
         OK(zeEventHostReset(first));
 
-    ze_group_count_t groups = {6, 2, 1};
-    ze_mutable_group_count_exp_desc_t count = {ZE_STRUCTURE_TYPE_MUTABLE_GROUP_COUNT_EXP_DESC, 0, id,
-                                               &groups};
-    ze_mutable_group_size_exp_desc_t size = {
-        ZE_STRUCTURE_TYPE_MUTABLE_GROUP_SIZE_EXP_DESC, &count, id, 4, 2, 2};
-    ze_mutable_global_offset_exp_desc_t offset = {ZE_STRUCTURE_TYPE_MUTABLE_GLOBAL_OFFSET_EXP_DESC, &size, id,
-                                                  5};
-    ze_mutable_commands_exp_desc_t changes = {ZE_STRUCTURE_TYPE_MUTABLE_COMMANDS_EXP_DESC, &offset};
-    OK(zeCommandListUpdateMutableCommandsExp(list, &changes));
+    update(list, id, {6, 2, 1}, {4, 2, 2}, 5);
     OK(zeCommandListUpdateMutableCommandWaitEventsExp(list, id, 1, &after.event));
     if (second)
         OK(zeCommandListUpdateMutableCommandSignalEventExp(list, id, second));
@@ -194,26 +183,15 @@ SCENARIO(replayed_without_a_reset) {
 }
 
 SCENARIO(kernel_replaced) {
-    ze_mutable_command_list_exp_desc_t is_mutable = {ZE_STRUCTURE_TYPE_MUTABLE_COMMAND_LIST_EXP_DESC};
-    List list = regular(0, &is_mutable);
+    List list = mutable_list();
     Kernel kernels[] = {named("alpha"), named("beta")};
-    ze_mutable_command_id_exp_desc_t any = {ZE_STRUCTURE_TYPE_MUTABLE_COMMAND_ID_EXP_DESC, nullptr, 0x7f};
-    uint64_t id;
-    OK(zeCommandListGetNextCommandIdWithKernelsExp(list, &any, 2, kernels, &id));
+    uint64_t id = next_id(list, kernels);
     run(list, kernels[0], 2);
     close_and_run(list);
 
     uint32_t *values = host(1);
-    ze_group_count_t groups = {3, 1, 1};
-    ze_mutable_group_count_exp_desc_t count = {ZE_STRUCTURE_TYPE_MUTABLE_GROUP_COUNT_EXP_DESC, 0, id,
-                                               &groups};
-    ze_mutable_group_size_exp_desc_t size = {
-        ZE_STRUCTURE_TYPE_MUTABLE_GROUP_SIZE_EXP_DESC, &count, id, 8, 1, 2};
-    ze_mutable_kernel_argument_exp_desc_t argument = {
-        ZE_STRUCTURE_TYPE_MUTABLE_KERNEL_ARGUMENT_EXP_DESC, &size, id, 0, sizeof values, &values};
-    ze_mutable_commands_exp_desc_t changes = {ZE_STRUCTURE_TYPE_MUTABLE_COMMANDS_EXP_DESC, &argument};
     OK(zeCommandListUpdateMutableCommandKernelsExp(list, 1, &id, &kernels[1]));
-    OK(zeCommandListUpdateMutableCommandsExp(list, &changes));
+    update(list, id, {3, 1, 1}, {8, 1, 2}, 0, &values);
     close_and_run(list);
 }
 
@@ -278,4 +256,36 @@ SCENARIO(graph_resets_its_event) {
 SCENARIO(graphs_back_to_back) {
     for (bool is_exp : {false, true})
         replay_graph(is_exp, {Route::COUNTER_CORE, false}, 3);
+}
+
+// Intel's packaged headers lack these functions, so their parameters are spelled out here.
+template <typename... Params> static void call_by_name(const char *name, Params... params) {
+    OK(extension<ze_result_t(Params...)>(name)(params...));
+}
+
+SCENARIO(variables_and_labels) {
+    struct Named {
+        uint32_t stype;
+        const void *next;
+        const char *name;
+        uint32_t alignment;
+    } variable_desc = {ZEX_STRUCTURE_TYPE_VARIABLE_DESCRIPTOR, nullptr, "groups"},
+      label_desc = {ZEX_STRUCTURE_TYPE_LABEL_DESCRIPTOR, nullptr, "end", 64};
+    constexpr uint32_t ADD = 0x100, ACCUMULATOR = 0x31;
+    uint32_t sum[] = {ADD, 4, 0, 2, ACCUMULATOR};
+    ze_group_count_t groups = {7, 1, 1};
+    List list = mutable_list();
+    void *variable, *label;
+    call_by_name("zexCommandListGetVariable", list, &variable_desc, &variable);
+    call_by_name("zexCommandListAppendMIMath", list, sum, size_t(1));
+    call_by_name("zexCommandListAppendVariableLaunchKernel", list, named(), variable, Event(), 0u,
+                 (Event *)nullptr);
+    call_by_name("zexVariableSetValue", variable, 0u, sizeof groups, &groups);
+    close_and_run(list);
+
+    // This list never runs: untraced too, the rig faults at a jump.
+    list = mutable_list();
+    call_by_name("zexCommandListGetLabel", list, &label_desc, &label);
+    call_by_name("zexCommandListAppendJump", list, label, (void *)nullptr);
+    call_by_name("zexCommandListSetLabel", list, label);
 }

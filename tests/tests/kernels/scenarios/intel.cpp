@@ -137,24 +137,11 @@ SCENARIO(mutate_saxpy) {
     float *data = shared<float>(1024), scale = -1;
     set_arguments(kernel, {2.5f, data, data});
     OK(zeKernelSetGroupSize(kernel, 32, 1, 1));
-    ze_mutable_command_list_exp_desc_t is_mutable = {ZE_STRUCTURE_TYPE_MUTABLE_COMMAND_LIST_EXP_DESC};
-    List list = regular(0, &is_mutable);
-    ze_mutable_command_id_exp_desc_t any = {ZE_STRUCTURE_TYPE_MUTABLE_COMMAND_ID_EXP_DESC};
-    uint64_t id;
-    OK(zeCommandListGetNextCommandIdExp(list, &any, &id));
+    List list = mutable_list();
+    uint64_t id = next_id(list);
     launch(list, kernel);
     close_and_run(list);
 
-    ze_group_count_t groups = {3, 2, 1};
-    ze_mutable_group_count_exp_desc_t count = {ZE_STRUCTURE_TYPE_MUTABLE_GROUP_COUNT_EXP_DESC, 0, id,
-                                               &groups};
-    ze_mutable_group_size_exp_desc_t size = {
-        ZE_STRUCTURE_TYPE_MUTABLE_GROUP_SIZE_EXP_DESC, &count, id, 64, 1, 1};
-    ze_mutable_global_offset_exp_desc_t offset = {ZE_STRUCTURE_TYPE_MUTABLE_GLOBAL_OFFSET_EXP_DESC, &size, id,
-                                                  5};
-    ze_mutable_kernel_argument_exp_desc_t argument = {
-        ZE_STRUCTURE_TYPE_MUTABLE_KERNEL_ARGUMENT_EXP_DESC, &offset, id, 0, sizeof scale, &scale};
-    ze_mutable_commands_exp_desc_t changes = {ZE_STRUCTURE_TYPE_MUTABLE_COMMANDS_EXP_DESC, &argument};
-    OK(zeCommandListUpdateMutableCommandsExp(list, &changes));
+    update(list, id, {3, 2, 1}, {64, 1, 1}, 5, &scale);
     close_and_run(list);
 }

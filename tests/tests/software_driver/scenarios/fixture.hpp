@@ -76,6 +76,51 @@ inline List regular(uint32_t flags = 0, const void *next = nullptr) {
     return list;
 }
 
+inline List mutable_list(uint32_t flags = 0) {
+    ze_mutable_command_list_exp_desc_t is_mutable = {ZE_STRUCTURE_TYPE_MUTABLE_COMMAND_LIST_EXP_DESC};
+    return regular(flags, &is_mutable);
+}
+
+// The id of the list's next command, of which all but the kernel can be changed.
+inline uint64_t next_id(List list) {
+    ze_mutable_command_id_exp_desc_t desc = {ZE_STRUCTURE_TYPE_MUTABLE_COMMAND_ID_EXP_DESC};
+    uint64_t id;
+    OK(zeCommandListGetNextCommandIdExp(list, &desc, &id));
+    return id;
+}
+
+// Likewise, and the kernel can be either of these.
+inline uint64_t next_id(List list, Kernel (&kernels)[2]) {
+    constexpr uint32_t EVERY_PART = 0x7f;
+    ze_mutable_command_id_exp_desc_t desc = {ZE_STRUCTURE_TYPE_MUTABLE_COMMAND_ID_EXP_DESC, nullptr,
+                                             EVERY_PART};
+    uint64_t id;
+    OK(zeCommandListGetNextCommandIdWithKernelsExp(list, &desc, 2, kernels, &id));
+    return id;
+}
+
+// Changes a mutable command's shape, its offset in x unless that is 0, and its first argument if one is
+// given.
+template <typename T = int>
+void update(List list, uint64_t id, ze_group_count_t groups, ze_group_size_t group, uint32_t offset_x,
+            const T *first = nullptr) {
+    ze_mutable_group_count_exp_desc_t count = {ZE_STRUCTURE_TYPE_MUTABLE_GROUP_COUNT_EXP_DESC, nullptr, id,
+                                               &groups};
+    auto [x, y, z] = group;
+    ze_mutable_group_size_exp_desc_t size = {
+        ZE_STRUCTURE_TYPE_MUTABLE_GROUP_SIZE_EXP_DESC, &count, id, x, y, z};
+    ze_mutable_commands_exp_desc_t changes = {ZE_STRUCTURE_TYPE_MUTABLE_COMMANDS_EXP_DESC, &size};
+    ze_mutable_global_offset_exp_desc_t offset = {ZE_STRUCTURE_TYPE_MUTABLE_GLOBAL_OFFSET_EXP_DESC,
+                                                  changes.pNext, id, offset_x};
+    if (offset_x)
+        changes.pNext = &offset;
+    ze_mutable_kernel_argument_exp_desc_t argument = {
+        ZE_STRUCTURE_TYPE_MUTABLE_KERNEL_ARGUMENT_EXP_DESC, changes.pNext, id, 0, sizeof(T), first};
+    if (first)
+        changes.pNext = &argument;
+    OK(zeCommandListUpdateMutableCommandsExp(list, &changes));
+}
+
 inline ze_command_queue_handle_t new_queue() {
     auto desc = queue_desc();
     ze_command_queue_handle_t queue;

@@ -76,29 +76,16 @@ SCENARIO(long_run) {
 }
 
 SCENARIO(mutate) {
-    ze_mutable_command_list_exp_desc_t is_mutable = {ZE_STRUCTURE_TYPE_MUTABLE_COMMAND_LIST_EXP_DESC};
-    List list = regular(0, &is_mutable);
+    List list = mutable_list();
     uint32_t *values = shared(8);
     Kernel kernels[] = {increment(shared(1)), new_kernel("iota uint* does=iota")};
     Event first = new_event(), second = new_event(), opened = new_event(), never = new_event();
-    ze_mutable_command_id_exp_desc_t any = {ZE_STRUCTURE_TYPE_MUTABLE_COMMAND_ID_EXP_DESC, nullptr, 0x7f};
-    uint64_t id;
-    OK(zeCommandListGetNextCommandIdWithKernelsExp(list, &any, 2, kernels, &id));
+    uint64_t id = next_id(list, kernels);
     launch(list, kernels[0], first, never);
     OK(zeCommandListClose(list));
 
-    ze_group_count_t groups = {2, 1, 1};
-    ze_mutable_group_count_exp_desc_t count = {ZE_STRUCTURE_TYPE_MUTABLE_GROUP_COUNT_EXP_DESC, 0, id,
-                                               &groups};
-    ze_mutable_group_size_exp_desc_t size = {
-        ZE_STRUCTURE_TYPE_MUTABLE_GROUP_SIZE_EXP_DESC, &count, id, 3, 1, 1};
-    ze_mutable_global_offset_exp_desc_t offset = {ZE_STRUCTURE_TYPE_MUTABLE_GLOBAL_OFFSET_EXP_DESC, &size, id,
-                                                  1};
-    ze_mutable_kernel_argument_exp_desc_t argument = {
-        ZE_STRUCTURE_TYPE_MUTABLE_KERNEL_ARGUMENT_EXP_DESC, &offset, id, 0, sizeof values, &values};
-    ze_mutable_commands_exp_desc_t changes = {ZE_STRUCTURE_TYPE_MUTABLE_COMMANDS_EXP_DESC, &argument};
     OK(zeCommandListUpdateMutableCommandKernelsExp(list, 1, &id, &kernels[1]));
-    OK(zeCommandListUpdateMutableCommandsExp(list, &changes));
+    update(list, id, {2, 1, 1}, {3, 1, 1}, 1, &values);
     OK(zeCommandListUpdateMutableCommandSignalEventExp(list, id, second));
     OK(zeCommandListUpdateMutableCommandWaitEventsExp(list, id, 1, &opened));
     OK(zeEventHostSignal(opened));
