@@ -9,7 +9,7 @@ use crate::input::{Input, Place};
 use crate::matching::{Mask, Matching, NEW, OLD};
 use crate::noise::Noise;
 use crate::report::{Findings, Process, Reason, Report, Sides, Verdict};
-use crate::rules::{Applied, Rules};
+use crate::rules::{Applied, Idle, Rules};
 use crate::run::{Run, Scope};
 use crate::symbols::{Interner, Symbols};
 use crate::timing::{self, Pace, Time, Times};
@@ -46,7 +46,7 @@ pub fn compare(baseline: &[PathBuf], new: &[PathBuf], options: &Options) -> Resu
         return Err(stray.error("no process of the baseline has its rank, so it cannot serve as --noise"));
     }
     let places: BTreeSet<&Place> = runs[OLD].keys().chain(runs[NEW].keys()).collect();
-    let mut processes = Vec::new();
+    let (mut processes, mut idle) = (Vec::new(), Idle::new(options));
     for place in places {
         let sides = [OLD, NEW].map(|side| runs[side].get(place));
         let mut process = Process {
@@ -56,7 +56,7 @@ pub fn compare(baseline: &[PathBuf], new: &[PathBuf], options: &Options) -> Resu
         };
         if sides.iter().all(Option::is_some) {
             let inputs: Vec<&Input> = runs.iter().filter_map(|run| run.get(place)).collect();
-            compare_process(&inputs, options, &mut process)?;
+            compare_process(&inputs, options, &mut idle, &mut process)?;
         } else {
             let lacking = if sides[OLD].is_none() { "baseline" } else { "new run" };
             process.problems.push(format!("the {lacking} has no such process"));
@@ -69,12 +69,18 @@ pub fn compare(baseline: &[PathBuf], new: &[PathBuf], options: &Options) -> Resu
         verdict: processes.iter().map(|process| process.verdict).max().unwrap_or_default(),
         timing_verdict: options.timing_threshold.map(|_| paces.max().unwrap_or(Pace::Unknown)),
         scope: options.scope,
+        warnings: idle.warnings(),
         processes,
     })
 }
 
 /// `inputs` are the baseline, the new run and the noise.
-fn compare_process(inputs: &[&Input], options: &Options, process: &mut Process) -> Result<(), Error> {
+fn compare_process(
+    inputs: &[&Input],
+    options: &Options,
+    idle: &mut Idle,
+    process: &mut Process,
+) -> Result<(), Error> {
     if let Some(threshold) = options.timing_threshold {
         process.timing = compare_times(inputs, &options.rules, threshold)?;
     }
@@ -90,6 +96,7 @@ fn compare_process(inputs: &[&Input], options: &Options, process: &mut Process) 
         }
     }
 
+    idle.look_at(&runs, &symbols);
     let mut mask = Mask::default();
     let applied = Applied::new(&options.rules, &symbols, &mut mask);
     let noise = Noise::learn(pair[OLD], others, &symbols, &mut mask);

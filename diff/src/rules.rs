@@ -1,5 +1,7 @@
 //! The user's rules for what not to compare.
 
+mod idle;
+
 use std::fmt;
 use std::path::Path;
 use std::str::FromStr;
@@ -11,7 +13,9 @@ use wildmatch::WildMatch;
 use crate::Error;
 use crate::differences::Difference;
 use crate::matching::Mask;
-use crate::symbols::{Kind, LabelId, Symbol, Symbols};
+use crate::report::unscoped;
+use crate::symbols::{Kind, Label, LabelId, Symbol, Symbols};
+pub(crate) use idle::Idle;
 
 /// Ignores what matches all of its patterns, in which `*` and `?` are wild.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -20,6 +24,9 @@ pub struct Rule {
     function: Option<String>,
     kernel: Option<String>,
     field: Option<String>,
+    /// Whether it is one of the readings of a pattern that names no part.
+    #[serde(skip)]
+    is_bare: bool,
 }
 
 /// The rules of one `--ignore` or of one file.
@@ -57,12 +64,27 @@ impl Rule {
     fn selects(&self, function: &str, kernel: Option<&str>) -> bool {
         self.function.as_ref().is_none_or(|pattern| matches(pattern, function))
             && self.kernel.as_ref().is_none_or(|pattern| {
-                // The name of a template also stands for its instances.
-                kernel.is_some_and(|name| {
-                    matches(pattern, name) || name.split('<').take(1).any(|stem| matches(pattern, stem))
-                })
+                // `summary` shows names without their scope, and a template also stands for its instances.
+                let names = kernel.into_iter().flat_map(|name| [name, unscoped(name)]);
+                names.flat_map(|name| [name, stem(name)]).any(|name| matches(pattern, name))
             })
     }
+
+    fn as_written(&self) -> String {
+        match self.parts().next() {
+            Some((_, pattern)) if self.is_bare => pattern.clone(),
+            _ => self.to_string(),
+        }
+    }
+}
+
+/// A name without its template arguments.
+fn stem(name: &str) -> &str {
+    name.split_once('<').map_or(name, |(stem, _)| stem)
+}
+
+fn kernel_of(label: Label, symbols: &Symbols) -> Option<&str> {
+    (label.kind == Kind::Launch).then(|| &symbols[label.name])
 }
 
 impl fmt::Display for Rule {
@@ -110,7 +132,10 @@ impl FromStr for Rules {
                 // The name of a template has commas of its own.
                 (None, Some(part)) => rule.part_mut(part).get_or_insert_default().extend([",", piece]),
                 (None, None) if text.contains('=') => return Err(USAGE.to_owned()),
-                (None, None) => return Ok(Self((0..PARTS.len()).map(|part| Rule::of(part, text)).collect())),
+                (None, None) => {
+                    let reading = |part| Rule { is_bare: true, ..Rule::of(part, text) };
+                    return Ok(Self((0..PARTS.len()).map(reading).collect()));
+                }
             }
         }
         if rule.parts().any(|(_, pattern)| pattern.trim().is_empty()) {
@@ -165,9 +190,8 @@ impl Applied {
                 symbols.texts().filter(|(_, text)| names_field(&pattern, text)).map(|(key, _)| key).collect()
             });
             for (id, label) in symbols.labels() {
-                let kernel = (label.kind == Kind::Launch).then(|| &symbols[label.name]);
                 match &keys {
-                    _ if !rule.selects(&symbols[label.function], kernel) => {}
+                    _ if !rule.selects(&symbols[label.function], kernel_of(label, symbols)) => {}
                     Some(keys) => {
                         ignored.extend(keys.iter().map(|&key| ((id, Some(key)), index)));
                         mask.fields.entry(id).or_default().extend(keys);

@@ -7,6 +7,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use zetrace_diff::{Options, Pace, Rules, Scope, Verdict};
 use zetrace_present::colour::{self, ColorChoice};
+use zetrace_timeline::printable;
 
 use crate::{TROUBLE, recordings};
 
@@ -132,6 +133,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         clap::ColorChoice::Never => ColorChoice::Never,
     };
     colour::stdout(choice).write_all(shown.as_bytes()).context("cannot write the report")?;
+    report.warnings.iter().for_each(|warning| eprintln!("zetrace: {}", printable(warning)));
 
     Ok(match (report.verdict, report.timing_verdict) {
         (Verdict::Incomplete, _) => ExitCode::from(TROUBLE),

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::naming::{NAME_CHARS, clip};
+use super::naming::{brief, clip};
 use super::{Change, Edit, Ignored, Line, Sides, counted};
 use crate::differences::{Difference, Row, present};
 use crate::matching::{Matching, NEW, OLD};
@@ -94,7 +94,7 @@ impl<'a> Findings<'a> {
     /// The most frequent first.
     pub fn ignored(&self, rules: &Rules) -> Vec<Ignored> {
         let symbols = self.matching.symbols;
-        let name = |label: LabelId| clip(self.matching.label_name(symbols[label]), NAME_CHARS);
+        let name = |label: LabelId| brief(self.matching.label_name(symbols[label]));
         let describe = |(&reason, &count)| {
             let (by, what) = match reason {
                 Reason::Rule(index) => ("rule", rules.0[index].to_string()),

@@ -15,6 +15,7 @@ use crate::run::{Scope, Totals};
 use crate::symbols::Kind;
 use crate::timing::{Pace, Time};
 pub use findings::{Findings, Reason};
+pub use naming::unscoped;
 
 /// How many of the times that did not change are listed with those that did.
 const STEADY_TIMES_SHOWN: usize = 5;
@@ -41,6 +42,8 @@ pub struct Report {
     pub verdict: Verdict,
     /// The worst of the times' verdicts, if times were compared.
     pub timing_verdict: Option<Pace>,
+    /// A sentence for each rule that matches nothing. They do not change the verdict.
+    pub warnings: Vec<String>,
     pub(crate) scope: Scope,
     pub(crate) processes: Vec<Process>,
 }
@@ -202,7 +205,7 @@ impl Process {
 /// Under [`TIMING_HEAD`].
 fn time_row(time: &Time) -> [String; 6] {
     [
-        naming::clip(&time.name, naming::NAME_CHARS),
+        naming::brief(&time.name),
         units::duration(time.baseline_ns),
         units::duration(time.new_ns),
         format!("{:+.0}%", (time.new_ns - time.baseline_ns) / time.baseline_ns.max(1.0) * 100.0),

@@ -1,12 +1,14 @@
 //! What a report calls entries and values. An object or a list that both runs have goes by its name in the baseline.
 
+use zetrace_present::table;
+
 use crate::matching::{Matching, NEW, OLD};
 use crate::run::{EntryId, HOST, NONE, Value};
 use crate::spelling::spell;
 use crate::symbols::{HOST_WAIT, Kind, Label, Symbol};
 
 /// The characters of a kernel's name that a line has room for.
-pub const NAME_CHARS: usize = 60;
+const NAME_CHARS: usize = 60;
 
 /// At most so many characters of a text.
 pub fn clip(text: &str, chars: usize) -> String {
@@ -14,6 +16,17 @@ pub fn clip(text: &str, chars: usize) -> String {
         true => text.chars().take(chars - 1).chain(['…']).collect(),
         false => text.to_owned(),
     }
+}
+
+/// A C++ name without its own scope. Its template arguments keep theirs, and a lambda keeps its function.
+pub fn unscoped(name: &str) -> &str {
+    let head = name[..name.find(['<', '(', '{']).unwrap_or(name.len())].trim_end_matches("::");
+    head.rfind("::").map_or(name, |at| &name[at + "::".len()..])
+}
+
+/// A name that fits a line. Its scope goes first and then its middle, since a library's kernels differ at the ends.
+pub fn brief(name: &str) -> String {
+    if name.chars().count() > NAME_CHARS { table::fit(unscoped(name), NAME_CHARS) } else { name.to_owned() }
 }
 
 impl Matching<'_> {
@@ -49,7 +62,7 @@ impl Matching<'_> {
     /// Such as `axpy, launch 138` or `alloc7 (device)`.
     pub(super) fn title(&self, side: usize, id: EntryId) -> String {
         let (label, entry) = (self.label(side, id), self.runs[side].entry(id));
-        let name = clip(self.label_name(label), NAME_CHARS);
+        let name = brief(self.label_name(label));
         match self.object_name(side, id) {
             Some(object) => format!("{object} ({name})"),
             None if entry.stream == NONE => name,
@@ -69,5 +82,13 @@ impl Matching<'_> {
             }
             _ => self.object_name(side, id).unwrap_or_else(|| self.title(side, id)),
         })
+    }
+}
+
+#[test]
+fn a_name_loses_only_its_own_scope() {
+    assert_eq!(unscoped("void a::b::fill<c::d>(e::f)::{lambda#1}"), "fill<c::d>(e::f)::{lambda#1}");
+    for name in ["axpy", "main::{lambda(sycl::handler&)#1}", "(anonymous namespace)::step"] {
+        assert_eq!(unscoped(name), name);
     }
 }

@@ -78,7 +78,11 @@ impl Process {
                 ignored.chain(rest(self.ignored.len(), shown, "more kind")).map(|line| format!("  {line}")),
             );
         }
-        lines.extend(table(TIMING_HEAD, self.times_shown(verbose).iter().map(time_row).collect()));
+        let times = self.times_shown(verbose);
+        lines.extend(table(TIMING_HEAD, times.iter().map(time_row).collect()));
+        if times.iter().any(|time| time.verdict == Pace::Same) {
+            lines.push(paint(FAINT, "same: the change is too small to count, or could be chance"));
+        }
     }
 }
 

@@ -42,3 +42,36 @@ fn rules_are_read_from_toml_and_a_mistake_is_named() {
         assert!(format!("{}{}", output.stdout, output.stderr).contains(expected), "{output:?}");
     }
 }
+
+#[test]
+fn a_rule_that_matches_nothing_gets_a_warning_and_leaves_the_verdict() {
+    let (baseline, new) = (plant(0).succeed(), plant(1).succeed());
+    let stderr = |rule| diff(SAME, baseline.folder(), new.folder(), &["--ignore", rule]).stderr;
+    for (rule, hint) in [
+        ("function=zeCommandListApendMemoryCopy", "; did you mean zeCommandListAppendMemoryCopy?"),
+        ("kernel=apxy", "; did you mean axpy?"),
+        ("kernel=axpy,field=groupsize", "; did you mean group_size?"),
+        ("bytez", "; did you mean bytes?"),
+        ("kernel=axpy,field=bytes", ""),
+        ("field=axpy", ""),
+    ] {
+        assert_eq!(stderr(rule), format!("zetrace: the rule `{rule}` matches nothing in these runs{hint}\n"));
+    }
+    for rule in ["axpy", "bytes", "field=waits", "kernel=mix,field=arg0", "function=*MemoryPrefetch"] {
+        assert_eq!(stderr(rule), "", "{rule}");
+    }
+    let warnings = |flags| report(SAME, baseline.folder(), new.folder(), flags)["warnings"].clone();
+    assert!(warnings(&["--ignore", "apxy"])[0].as_str().unwrap().contains("`apxy`"));
+    assert_eq!(warnings(&[]), serde_json::json!([]));
+}
+
+#[test]
+fn a_kernel_in_a_long_scope_is_shown_and_ignored_by_its_own_name() {
+    const MANGLED: &str = "_ZTSN6oneapi3mkl2vm6detail6unroll3usm6linear20of_a_very_deep_scope5saxpyIfEE";
+    let [old, new] = [plant(0), planted("shape", 9)].map(|run| run.env("KERNEL", MANGLED).succeed());
+    let changed = report(DIFFERENT, old.folder(), new.folder(), &[]);
+    assert_eq!(summaries(&changed), ["saxpy<float>, launch 9: group_size 64 -> 32 (on list1)"]);
+    for rule in ["kernel=saxpy", "kernel=saxpy<float>", "kernel=oneapi::*::saxpy"] {
+        assert_eq!(diff(SAME, old.folder(), new.folder(), &["--ignore", rule]).stderr, "");
+    }
+}
