@@ -69,6 +69,8 @@ pub fn gaps<'a>(sources: impl IntoIterator<Item = &'a Source>) -> Vec<String> {
     for source in sources {
         source.gaps.iter().for_each(|gap| names.entry(gap).or_default().push(&source.name));
     }
+    // A snapshot has the name of its process.
+    names.values_mut().for_each(Vec::dedup);
     names.into_iter().map(|(gap, names)| printable(&format!("{}: {gap}", some_of(&names)))).collect()
 }
 

@@ -1,5 +1,6 @@
 //! `zetrace check`: what is wrong in a run, and what could be faster.
 
+use std::collections::BTreeSet;
 use std::io::{BufWriter, Write};
 use std::process::ExitCode;
 
@@ -37,6 +38,9 @@ pub fn run(args: Args) -> Result<ExitCode> {
         let processes = counted(report.unchecked_for_leaks as u64, "process", "processes");
         eprintln!("zetrace: leaks were not looked for in {processes}, as calls are missing");
     }
+    if let Some(functions) = lacking_callers(&report).filter(|_| args.common.format == Format::Text) {
+        eprintln!("zetrace: to see where these calls are made, run again with ZETRACE_STACKS={functions}");
+    }
     if unlisted > 0 {
         eprintln!("zetrace: a runtime kept objects until exit, which is no finding; --pooled lists them");
     }
@@ -49,6 +53,15 @@ pub fn run(args: Args) -> Result<ExitCode> {
 
 fn errors(report: &Report) -> usize {
     report.findings.iter().filter(|finding| finding.severity == Severity::Error).count()
+}
+
+/// The functions behind the errors, with commas between, unless some call of those already has a backtrace.
+fn lacking_callers(report: &Report) -> Option<String> {
+    let errors = report.findings.iter().filter(|finding| finding.severity == Severity::Error);
+    let calls = errors.flat_map(|finding| &finding.calls);
+    let functions = BTreeSet::from_iter(calls.clone().map(|call| call.function));
+    (!functions.is_empty() && calls.clone().all(|call| call.callers.is_empty()))
+        .then(|| Vec::from_iter(functions).join(","))
 }
 
 fn write(report: &Report, format: Format) -> Result<()> {
@@ -80,7 +93,11 @@ fn text(report: &Report) -> String {
             lines.push(format!("  in {}", printable(&some_of(processes))));
         }
         lines.extend(notes.iter().map(|note| format!("  {}", printable(note))));
-        lines.extend(calls.iter().map(|call| paint(FAINT, table::fit(&printable(&call_line(call)), width))));
+        let call_lines = calls.iter().flat_map(|call| {
+            let callers = call.callers.iter().map(|frame| format!("      from {frame}"));
+            std::iter::once(call_line(call)).chain(callers)
+        });
+        lines.extend(call_lines.map(|line| paint(FAINT, table::fit(&printable(&line), width))));
         lines.push(String::new());
     }
     let errors = errors(report);

@@ -74,6 +74,9 @@ pub struct Evidence {
     pub result: Option<String>,
     /// The library or program that made it, if the layer looked.
     pub library: Option<String>,
+    /// Where the program made it, innermost frame first, if it has a backtrace.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub callers: Vec<String>,
 }
 
 impl Evidence {
@@ -98,7 +101,7 @@ impl<'r> Witness<'r> {
         Self { origin: recording.clock().origin(), program: &recording.process().program }
     }
 
-    /// What costs no allocation.
+    /// What costs no allocation, unless the call has a backtrace.
     pub fn brief(self, call: &CallView) -> Evidence {
         Evidence {
             seq: call.sequence,
@@ -108,6 +111,7 @@ impl<'r> Witness<'r> {
             arguments: None,
             result: None,
             library: None,
+            callers: super::callers::of(call),
         }
     }
 

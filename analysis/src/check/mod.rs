@@ -1,6 +1,7 @@
 //! What is wrong in a recording, and what could be faster. Nothing is claimed that a missing call could explain.
 
 mod advice;
+mod callers;
 mod errors;
 mod finding;
 mod hang;

@@ -87,6 +87,29 @@ fn a_hang_names_the_open_call_the_commands_and_the_event_that_nothing_signals() 
 }
 
 #[test]
+fn the_hints_lead_from_a_killed_run_to_the_code_that_made_the_stuck_calls() {
+    let after = |text: &str, start: &str| {
+        let (_, rest) = text.split_once(start).unwrap_or_else(|| panic!("no {start:?} in {text}"));
+        rest.lines().next().unwrap().to_owned()
+    };
+    let killed = scenario("unsignalled").through_zetrace_run(&[]).finish();
+    let checked = zetrace("check", after(&killed.stderr, "zetrace check "));
+    let functions = after(&checked.stderr, "ZETRACE_STACKS=");
+    assert_eq!(functions, "zeCommandListAppendLaunchKernel,zeEventHostSynchronize");
+
+    let again = scenario("unsignalled").env("ZETRACE_STACKS", functions).finish();
+    let checked = zetrace("check", again.recording());
+    assert!(checked.stdout.contains("      from ") && !checked.stderr.contains("STACKS"), "{checked:?}");
+    let callers = column(&findings(&again, 1)[0]["calls"], "callers");
+    let names_scenario = |frames: &Value| frames.to_string().contains("unsignalled");
+    assert_eq!(
+        callers.as_array().unwrap().iter().filter(|frames| names_scenario(frames)).count(),
+        3,
+        "{callers}"
+    );
+}
+
+#[test]
 fn a_deadlock_is_found_behind_a_polling_loop() {
     let found = findings(&scenario("deadlock").finish(), 1);
     let hang = only(&found, "kind", "hang");

@@ -174,3 +174,11 @@ fn run_ends_with_the_top_lines_on_stderr_of_the_first_rank() {
         assert!(!quiet.succeed().stderr.contains("kernels:"));
     }
 }
+
+#[test]
+fn run_says_when_its_filter_included_nothing() {
+    let stderr =
+        |glob| scenario("tidy").env("GROUPS", "4").through_zetrace_run(&["--include", glob]).succeed().stderr.clone();
+    assert!(stderr("shape").contains("nothing was included"));
+    assert!(!stderr("*shape*").contains("nothing was included"));
+}

@@ -10,7 +10,8 @@ mod rescue;
 
 use std::ffi::{OsStr, OsString};
 use std::io::{Read, Write};
-use std::path::Path;
+use std::os::unix::process::ExitStatusExt;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result};
@@ -76,12 +77,28 @@ pub fn trace(
 
     let records = Record::decode_all(&bytes);
     rescue::export_orphans(&records, flags.settings().export);
-    let recordings = records.iter().filter(|record| summarises && record.step == Step::Recording);
-    let recordings: Vec<_> = recordings.map(|record| record.detail.clone().into()).collect();
-    crate::summary::top_lines(&recordings).iter().for_each(|line| say(format_args!("{line}")));
+    let recordings = records.iter().filter(|record| record.step == Step::Recording);
+    let recordings: Vec<PathBuf> = recordings.map(|record| record.detail.clone().into()).collect();
+    if summarises {
+        let hint = check_hint(&recordings).filter(|_| ended.status.signal().is_some());
+        crate::summary::top_lines(&recordings)
+            .iter()
+            .chain(&hint)
+            .for_each(|line| say(format_args!("{line}")));
+    }
     let recorded = records.iter().any(|record| matches!(record.step, Step::Recording | Step::Spared));
     let why = || format!("nothing was traced: {}", diagnosis::explain(command.get_program(), &records));
     Ok((ended, (!recorded).then(why)))
+}
+
+/// Whoever interrupts a program, or sees it crash, next wants to know where it was.
+fn check_hint(recordings: &[PathBuf]) -> Option<String> {
+    let place = match recordings {
+        [only] => only,
+        several => several.first()?.parent()?,
+    };
+    let place = shlex::try_quote(place.to_str()?).ok()?;
+    Some(format!("to see what the program was doing or waiting for: zetrace check {place}"))
 }
 
 fn layers_with_trace() -> OsString {
