@@ -1,5 +1,6 @@
 //! A whole comparison, one process at a time: read, learn the noise, match, excuse, report.
 
+use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
@@ -9,11 +10,14 @@ use crate::input::{Input, Place};
 use crate::matching::{Mask, Matching, NEW, OLD};
 use crate::noise::Noise;
 use crate::report::{Findings, Process, Reason, Report, Sides, Verdict};
-use crate::rules::{Applied, Idle, Rules};
+use crate::rules::{Applied, Idle, Rules, allocations};
 use crate::run::{Run, Scope};
 use crate::symbols::{Interner, Symbols};
 use crate::timing::{self, Pace, Time, Times};
 use crate::{Error, side_by_side};
+
+const POOL_HINT: &str = "only allocations and pointers into them differ, as they can between equal runs of a \
+                         program that pools its memory; --ignore-allocations leaves them out";
 
 /// How to compare.
 #[derive(Default)]
@@ -24,6 +28,8 @@ pub struct Options {
     pub noise: Vec<Vec<PathBuf>>,
     /// What is not compared.
     pub rules: Rules,
+    /// Whether allocations, and which of them a pointer is in, are not compared either.
+    pub ignores_allocations: bool,
     /// If times are compared too, the fraction by which one must change to count.
     pub timing_threshold: Option<f64>,
 }
@@ -64,12 +70,17 @@ pub fn compare(baseline: &[PathBuf], new: &[PathBuf], options: &Options) -> Resu
         }
         processes.push(process);
     }
+    let mut warnings = idle.warnings();
+    let mut different = processes.iter().filter(|process| process.verdict == Verdict::Different).peekable();
+    if different.peek().is_some() && different.all(|process| process.only_allocations_differ) {
+        warnings.push(POOL_HINT.to_owned());
+    }
     let paces = processes.iter().flat_map(|process| &process.timing).map(|time| time.verdict);
     Ok(Report {
         verdict: processes.iter().map(|process| process.verdict).max().unwrap_or_default(),
         timing_verdict: options.timing_threshold.map(|_| paces.max().unwrap_or(Pace::Unknown)),
         scope: options.scope,
-        warnings: idle.warnings(),
+        warnings,
         processes,
     })
 }
@@ -99,16 +110,25 @@ fn compare_process(
     idle.look_at(&runs, &symbols);
     let mut mask = Mask::default();
     let applied = Applied::new(&options.rules, &symbols, &mut mask);
+    if options.ignores_allocations {
+        allocations::mask(&runs, &symbols, &mut mask);
+    }
     let noise = Noise::learn(pair[OLD], others, &symbols, &mut mask);
     let matching = Matching::new(pair, &symbols, &mask);
+    let goes_beyond_allocations = Cell::new(false);
     let reason_for = |difference: &_| {
-        applied
+        let is_allocation = allocations::explain(&matching, difference);
+        let reason = applied
             .rule_for(difference)
             .map(Reason::Rule)
-            .or_else(|| noise.excuse(&matching, difference).map(Reason::Noise))
+            .or((is_allocation && options.ignores_allocations).then_some(Reason::Allocations))
+            .or_else(|| noise.excuse(&matching, difference).map(Reason::Noise));
+        goes_beyond_allocations.update(|so_far| so_far || reason.is_none() && !is_allocation);
+        reason
     };
     let findings = Findings::new(&matching, &reason_for);
     (process.first_divergence, process.changes) = findings.changes();
+    process.only_allocations_differ = !process.changes.is_empty() && !goes_beyond_allocations.get();
     process.ignored = findings.ignored(&options.rules);
     process.totals = Some(pair.map(|run| run.totals).into());
 

@@ -1,5 +1,6 @@
 //! The user's rules for what not to compare.
 
+pub(crate) mod allocations;
 mod idle;
 
 use std::fmt;

@@ -32,6 +32,9 @@ pub struct Args {
     /// Read rules from a TOML file (repeatable)
     #[arg(long, value_name = "FILE")]
     ignore_file: Vec<PathBuf>,
+    /// Ignore allocations, and which of them a pointer is in: for a program with a memory pool, as any in dpnp
+    #[arg(long, conflicts_with = "calls")]
+    ignore_allocations: bool,
     /// Also compare the time of each kernel and function
     #[arg(long)]
     timing: bool,
@@ -109,6 +112,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         scope: scope(args.calls),
         noise: args.noise.iter().map(|argument| find(argument)).collect::<Result<_>>()?,
         rules: rules(&args)?,
+        ignores_allocations: args.ignore_allocations,
         timing_threshold: args.timing.then_some(args.threshold),
     };
     let (baseline, new) = (find(&args.baseline)?, find(&args.new)?);

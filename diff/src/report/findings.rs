@@ -27,6 +27,7 @@ pub enum Reason {
     Noise(Excuse),
     /// An index into the rules.
     Rule(usize),
+    Allocations,
 }
 
 /// Differences with the same values, and the earliest of them.
@@ -98,6 +99,7 @@ impl<'a> Findings<'a> {
         let describe = |(&reason, &count)| {
             let (by, what) = match reason {
                 Reason::Rule(index) => ("rule", rules.0[index].to_string()),
+                Reason::Allocations => ("rule", "allocations, and pointers into them".to_owned()),
                 Reason::Noise(Excuse::Pool) => {
                     ("noise", "which blocks of pooled allocations are used".to_owned())
                 }

@@ -42,7 +42,7 @@ pub struct Report {
     pub verdict: Verdict,
     /// The worst of the times' verdicts, if times were compared.
     pub timing_verdict: Option<Pace>,
-    /// A sentence for each rule that matches nothing. They do not change the verdict.
+    /// Sentences about the options, such as a rule that matches nothing. They do not change the verdict.
     pub warnings: Vec<String>,
     pub(crate) scope: Scope,
     pub(crate) processes: Vec<Process>,
@@ -71,6 +71,8 @@ pub struct Process {
     pub changes: Vec<Change>,
     pub ignored: Vec<Ignored>,
     pub timing: Vec<Time>,
+    #[serde(skip)]
+    pub only_allocations_differ: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]

@@ -4,14 +4,14 @@ use zetrace_tests::{Device, Run, cache};
 
 use crate::runs::*;
 
-fn assert_quiet(run: Run, noise_runs: usize) {
+fn assert_quiet(run: Run, noise_runs: usize, flags: &[&str]) {
     let pairs = std::env::var("ZETRACE_TEST_PAIRS").map_or(1, |pairs| pairs.parse().unwrap());
     let run = run.traced().env("ZETRACE_EXPORT", "none");
     let runs: Vec<_> = (0..pairs + 1 + noise_runs).map(|_| run.succeed()).collect();
     for window in runs.windows(2 + noise_runs) {
-        let noise = noise_flags(&window[2..]);
-        diff(SAME, window[0].folder(), window[1].folder(), &noise);
-        diff(SAME, canonical(&window[0], &[]), window[1].folder(), &noise);
+        let flags = [&noise_flags(&window[2..]), flags].concat();
+        diff(SAME, window[0].folder(), window[1].folder(), &flags);
+        diff(SAME, canonical(&window[0], &[]), window[1].folder(), &flags);
     }
 }
 
@@ -22,19 +22,29 @@ fn python(script: &str) -> Run {
 #[test]
 fn dpnp_raises_no_alarm_on_either_adapter() {
     for use_v2 in ["0", "1"] {
-        assert_quiet(python("tiny_dpnp.py").env("SYCL_UR_USE_LEVEL_ZERO_V2", use_v2), 0);
+        assert_quiet(python("tiny_dpnp.py").env("SYCL_UR_USE_LEVEL_ZERO_V2", use_v2), 0, &[]);
     }
 }
 
 #[test]
 fn dpnp_with_threads_raises_no_alarm_with_two_noise_runs_on_either_adapter() {
     for use_v2 in ["0", "1"] {
-        assert_quiet(python("more_dpnp.py").env("SYCL_UR_USE_LEVEL_ZERO_V2", use_v2), 2);
+        assert_quiet(python("more_dpnp.py").env("SYCL_UR_USE_LEVEL_ZERO_V2", use_v2), 2, &[]);
     }
 }
 
 #[test]
+fn a_dpnp_loop_over_temporaries_raises_no_alarm_if_allocations_are_ignored() {
+    const LOOP: &str = "import dpnp\nx = dpnp.ones(1 << 16, dtype='f4')\nfor _ in range(5): y = dpnp.sin(x) + x\nfloat(y.sum())";
+    assert_quiet(
+        Run::on_rig(cache::client_python(), Device::Bmg).args(["-c", LOOP]),
+        0,
+        &["--ignore-allocations"],
+    );
+}
+
+#[test]
 fn pyzes_and_lstopo_raise_no_alarm() {
-    assert_quiet(python("pyzes_example.py"), 0);
-    assert_quiet(Run::on_rig(cache::lstopo(), Device::Bmg), 0);
+    assert_quiet(python("pyzes_example.py"), 0, &[]);
+    assert_quiet(Run::on_rig(cache::lstopo(), Device::Bmg), 0, &[]);
 }
