@@ -72,7 +72,7 @@ impl Output {
         let mut path = folder.join(format!("{stem}.{EXTENSION}"));
         for attempt in 2_u64.. {
             if zetrace_timeline::trace_beside(&path, format).symlink_metadata().is_err() {
-                match Recorder::create_with(&path, process, SCHEMA_BLOCK, ring, on_stop) {
+                match Recorder::create(&path, process, SCHEMA_BLOCK, ring, on_stop) {
                     Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
                     created => {
                         let exporter = Exporter::new(&path);

@@ -22,7 +22,7 @@ fn create() -> Written {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("test.zetrace");
     let process = Process { origin: sample_clocks(), ..Process::default() };
-    let recorder = Recorder::create(&path, &process, &SCHEMA_BLOCK, |error| panic!("{error}")).unwrap();
+    let recorder = Recorder::create(&path, &process, &SCHEMA_BLOCK, None, |error| panic!("{error}")).unwrap();
     Written { path, recorder, _folder: folder }
 }
 
@@ -173,7 +173,7 @@ fn an_existing_file_or_link_is_not_touched() {
     let link = written.path.with_file_name("link");
     std::os::unix::fs::symlink("target", &link).unwrap();
     for path in [&written.path, &link] {
-        let error = Recorder::create(path, &Process::default(), &SCHEMA_BLOCK, |_| {}).err().unwrap();
+        let error = Recorder::create(path, &Process::default(), &SCHEMA_BLOCK, None, |_| {}).err().unwrap();
         assert_eq!(error.kind(), std::io::ErrorKind::AlreadyExists);
     }
     assert!(!link.exists() && Recording::open(&written.path).is_ok());

@@ -23,11 +23,6 @@ pub fn rig_runner() -> PathBuf {
     file("rig/run")
 }
 
-/// Intel's driver. It loads only on the rig.
-pub fn intel_driver() -> PathBuf {
-    file("sid/lib/libze_intel_gpu.so.1")
-}
-
 /// hwloc's `lstopo`. It runs only on the rig.
 pub fn lstopo() -> PathBuf {
     file("sid/lstopo")

@@ -7,8 +7,7 @@ use zetrace_recording::read::Recording;
 
 use crate::device::Command;
 use crate::show::{Group, Json, Scalar, Text, Visitor, push_decimal, push_integer};
-use crate::spool::Spool;
-use crate::{CallView, Event, replay};
+use crate::{CallView, Event, Wants, relay, replay_with};
 
 const NANOS_PER_SECOND: u64 = 1_000_000_000;
 
@@ -22,21 +21,22 @@ pub enum Format {
 }
 
 /// Writes a recording's log.
-pub fn write(recording: &Recording, format: Format, sink: impl Write) -> io::Result<()> {
-    let origin = recording.clock().origin();
-    let mut spool = Spool::new(sink);
-    replay(recording, |event| {
-        match (event, format) {
-            (Event::Call(call), Format::Text) => text_call(&mut spool.buffer, call, origin),
-            (Event::Call(call), Format::JsonLines) => json_call(&mut spool.buffer, call, origin),
-            (Event::Command(command), Format::Text) => text_command(&mut spool.buffer, command, origin),
-            (Event::Command(command), Format::JsonLines) => json_command(&mut spool.buffer, command, origin),
-            _ => return Ok(()),
-        }
-        spool.buffer.push(b'\n');
-        spool.spill_if_full()
-    })?;
-    spool.finish()
+pub fn write(recording: &Recording, format: Format, sink: impl Write + Send) -> io::Result<()> {
+    let (origin, out) = (recording.clock().origin(), &mut Vec::new());
+    relay::to(sink, |relay| {
+        replay_with(recording, Wants { arguments: true, flows: false, orders: false }, |event| {
+            match (event, format) {
+                (Event::Call(call), Format::Text) => text_call(out, call, origin),
+                (Event::Call(call), Format::JsonLines) => json_call(out, call, origin),
+                (Event::Command(command), Format::Text) => text_command(out, command, origin),
+                (Event::Command(command), Format::JsonLines) => json_command(out, command, origin),
+                _ => return Ok(()),
+            }
+            out.push(b'\n');
+            if out.len() < relay::FULL_BYTES { Ok(()) } else { relay(out) }
+        })?;
+        relay::write_rest(relay, out)
+    })
 }
 
 /// `0.012345678 [4242] zeFenceReset(hFence=fence1) = ZE_RESULT_SUCCESS <85 ns>`

@@ -36,7 +36,7 @@ impl<'a> Event<'a> {
 /// The costly parts of a replay, which not every consumer needs.
 #[derive(Clone, Copy, Debug)]
 pub struct Wants {
-    /// The arguments of launches, and of calls that only set an argument, wait or reset.
+    /// The arguments of launches, and of calls that only set an argument, ask, wait or reset.
     pub arguments: bool,
     /// [`Event::Flow`], and the counter of commands in flight. It needs `arguments`.
     pub flows: bool,
@@ -46,7 +46,15 @@ pub struct Wants {
 
 /// Whether a call matters to nothing but [`Wants::arguments`].
 fn is_minor(function: &ddi_tables::Function) -> bool {
-    const ENDINGS: [&str; 5] = ["SetArgumentValue", "QueryStatus", "Synchronize", "HostReset", "Timestamp"];
+    const ENDINGS: [&str; 7] = [
+        "SetArgumentValue",
+        "SuggestGroupSize",
+        "MemGetAllocProperties",
+        "QueryStatus",
+        "Synchronize",
+        "HostReset",
+        "Timestamp",
+    ];
     !function.name.contains("Append") && ENDINGS.iter().any(|ending| function.name.ends_with(ending))
 }
 

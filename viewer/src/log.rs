@@ -38,7 +38,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         Format::Text => log::Format::Text,
         Format::Jsonl => log::Format::JsonLines,
     };
-    let out = std::io::stdout().lock();
+    let out = std::io::stdout();
     match args.canonical {
         true => zetrace_diff::write_canonical(&recording, crate::diff::scope(args.calls), out),
         false => log::write(&recording, format, out),

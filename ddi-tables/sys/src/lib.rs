@@ -36,11 +36,3 @@ pub use generated::*;
 pub const fn ZE_MAKE_VERSION(major: u32, minor: u32) -> u32 {
     major << 16 | minor & 0xffff
 }
-
-pub const fn ZE_MAJOR_VERSION(version: u32) -> u32 {
-    version >> 16
-}
-
-pub const fn ZE_MINOR_VERSION(version: u32) -> u32 {
-    version & 0xffff
-}

@@ -83,16 +83,6 @@ impl Recorder {
         path: &Path,
         process: &Process,
         schema: &[u8],
-        on_stop: fn(&io::Error),
-    ) -> io::Result<&'static Self> {
-        Self::create_with(path, process, schema, None, on_stop)
-    }
-
-    /// [`Self::create`] for a recording that may be a ring.
-    pub fn create_with(
-        path: &Path,
-        process: &Process,
-        schema: &[u8],
         ring: Option<RingPlan>,
         on_stop: fn(&io::Error),
     ) -> io::Result<&'static Self> {

@@ -66,7 +66,7 @@ fn hosts_with_equal_pids_and_no_rank_zero_merge_on_the_wall_clock() {
         let path = folder.path().join(format!("{host}.zetrace"));
         let process =
             Process { host, rank, pid, program: "app".into(), origin, origin_unix_ns, ..Process::default() };
-        let recorder = Recorder::create(&path, &process, &schema, |error| panic!("{error}")).unwrap();
+        let recorder = Recorder::create(&path, &process, &schema, None, |error| panic!("{error}")).unwrap();
         let mut stream = Stream::new(recorder);
         stream.enter(ids::zeFenceReset, &[0; 8]);
         stream.leave(now(), 0);

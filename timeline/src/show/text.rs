@@ -50,7 +50,7 @@ impl Visitor for Text<'_> {
     #[inline]
     fn key(&mut self, name: &str) {
         self.separate(false);
-        self.out.extend_from_slice(name.as_bytes());
+        super::push_short(self.out, name.as_bytes());
         self.out.push(b'=');
     }
 

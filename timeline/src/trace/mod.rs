@@ -9,7 +9,6 @@ mod counters;
 mod marks;
 mod protobuf;
 mod reduce;
-mod relay;
 mod rows;
 mod tracks;
 mod walk;
@@ -19,7 +18,7 @@ use std::io::{self, Write};
 
 use zetrace_recording::read::Recording;
 
-use crate::{Cut, Part};
+use crate::{Cut, Part, relay};
 use chrome::Chrome;
 use protobuf::Protobuf;
 pub use reduce::Grain;

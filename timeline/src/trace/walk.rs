@@ -9,11 +9,11 @@ use super::arrows::Arrows;
 use super::calls::CallSlices;
 use super::counters::Counters;
 use super::reduce::Reduction;
-use super::relay::{FULL_BYTES, Relay};
 use super::rows::{Rows, Slice};
 use super::tracks::Tracks;
 use super::writer::Writer;
 use crate::device::Command;
+use crate::relay::{self, FULL_BYTES, Relay};
 use crate::show::{Scalar, Visitor};
 use crate::{Event, Part};
 
@@ -76,9 +76,7 @@ impl<'a, W: Writer> Walk<'a, W> {
     pub fn finish(mut self) -> io::Result<Reduction> {
         self.reduction.check_size()?;
         self.writer.finish(&about::other_data(self.described, self.reduction.grain()));
-        while !self.writer.out().is_empty() {
-            (self.relay)(self.writer.out())?;
-        }
+        relay::write_rest(self.relay, self.writer.out())?;
         Ok(self.reduction)
     }
 }

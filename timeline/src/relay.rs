@@ -1,4 +1,4 @@
-//! Hands full buffers to a second thread, which writes them while the first fills the next. A trace that fits one
+//! Hands full buffers to a second thread, which writes them while the first fills the next. Output that fits one
 //! buffer starts no thread.
 
 use std::io::{self, Write};
@@ -7,15 +7,15 @@ use std::sync::{Mutex, PoisonError};
 use std::thread::{self, Scope, ScopedJoinHandle};
 
 /// When a buffer counts as full.
-pub(super) const FULL_BYTES: usize = 256 << 10;
+pub(crate) const FULL_BYTES: usize = 256 << 10;
 /// So many may wait, which evens out the two threads and bounds memory.
 const SPARE_BUFFERS: usize = 3;
 
 /// Writes a buffer, and leaves in its place less than a full one. A buffer that is not full is written whole.
-pub(super) type Relay<'a> = &'a mut dyn FnMut(&mut Vec<u8>) -> io::Result<()>;
+pub(crate) type Relay<'a> = &'a mut dyn FnMut(&mut Vec<u8>) -> io::Result<()>;
 
 /// Writes to `sink` all that `produce` hands over.
-pub(super) fn to<T>(sink: impl Write + Send, produce: impl FnOnce(Relay) -> io::Result<T>) -> io::Result<T> {
+pub(crate) fn to<T>(sink: impl Write + Send, produce: impl FnOnce(Relay) -> io::Result<T>) -> io::Result<T> {
     let sink = Mutex::new(sink);
     let write = |buffer: &mut Vec<u8>| {
         sink.lock().unwrap_or_else(PoisonError::into_inner).write_all(buffer).map(|()| buffer.clear())
@@ -30,6 +30,14 @@ pub(super) fn to<T>(sink: impl Write + Send, produce: impl FnOnce(Relay) -> io::
         second.map_or(Ok(()), Writing::finish).and(produced)
     })?;
     sink.into_inner().unwrap_or_else(PoisonError::into_inner).flush().map(|()| produced)
+}
+
+/// Hands over all of the last buffer.
+pub(crate) fn write_rest(relay: Relay, buffer: &mut Vec<u8>) -> io::Result<()> {
+    while !buffer.is_empty() {
+        relay(buffer)?;
+    }
+    Ok(())
 }
 
 struct Writing<'scope> {
