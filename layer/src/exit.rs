@@ -142,7 +142,5 @@ pub(crate) fn format_of(export: Export) -> Format {
 }
 
 fn say_how_to_export(recording: &Path, why: &str) {
-    let quote = |path: &Path| shlex::try_quote(&path.to_string_lossy()).unwrap_or_default().into_owned();
-    let (from, to) = (quote(recording), quote(&zetrace_timeline::trace_beside(recording, Format::Json)));
-    say::line(format_args!("{why}; for the trace, run: zetrace export {from} -o {to}"));
+    say::line(format_args!("{why}; for the trace, run: {}", zetrace_timeline::export_command(recording)));
 }

@@ -25,8 +25,10 @@ pub fn encode_schema(schema: &Schema) -> Vec<u8> {
     zstd::bulk::compress(&bytes, COMPRESSION_LEVEL).expect("compressing in memory cannot fail")
 }
 
-/// Blocks and their schemas.
-static KNOWN: Mutex<Vec<(Cow<[u8]>, &Schema)>> = Mutex::new(Vec::new());
+/// A block and its schema.
+type Known = (Cow<'static, [u8]>, &'static Schema);
+
+static KNOWN: Mutex<Vec<Known>> = Mutex::new(Vec::new());
 
 /// Saves this process decoding a block that [`encode_schema`] made of `schema`.
 pub fn know_schema(payload: &'static [u8], schema: &'static Schema) {

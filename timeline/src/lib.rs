@@ -24,7 +24,7 @@ mod value;
 pub use backtraces::{Symboliser, symbolise_with};
 pub use call::CallView;
 pub use cut::{Cut, Extent, NameTest, Part};
-pub use export::{ExportError, export_beside, replace_file, trace_beside};
+pub use export::{ExportError, export_beside, export_command, replace_file, trace_beside};
 pub use keep::keeper;
 pub use objects::{Allocation, AllocationId, Change, MemoryKind, ObjectName, Objects, Pointer};
 pub use ranges::UserRange;

@@ -81,8 +81,12 @@ impl Tracker {
         let mut waits = std::mem::take(job.scratch);
         waits.clear();
         waits.extend(shape.waits.into_iter().flat_map(|param| job.original.handles(param, job.readable)));
+        // Intel's driver captures no list and no graph: those run at once.
+        let may_be_captured = !matches!(appended, Appended::Lists | Appended::Graph);
         let target = match list.target {
-            Target::Lane(_) if let Some(script) = self.captures.script_for(handle, &waits) => {
+            Target::Lane(_)
+                if may_be_captured && let Some(script) = self.captures.script_for(handle, &waits) =>
+            {
                 Target::Script(script)
             }
             target => target,
@@ -213,6 +217,10 @@ impl Tracker {
                 let covers = covers || matches!(appended, Appended::Lists | Appended::Graph);
                 return append.steps[0] = theirs.map(|signal| Step::Mark(Signal { covers, ..signal }));
             }
+        }
+        // Intel's driver stamps no event for an empty copy, and then waits 5 s in a query of it.
+        if job.call.id == ids::zeCommandListAppendMemoryCopy && job.call.word("size") == 0 {
+            return append.steps = [Some(Step::Command(Err(Untimed::NoTimestamps))), theirs.map(Step::Mark)];
         }
         let can_relay = list.in_order && !list.next_id.is_some_and(|id| id.keeps_event);
         let relays = can_relay && matches!(stamps, Some(Stamps::None | Stamps::Added));

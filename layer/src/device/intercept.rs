@@ -3,8 +3,8 @@
 use std::ptr::null_mut;
 use std::sync::Mutex;
 
-use ddi_tables::ids;
-use level_zero_sys::ZE_RESULT_SUCCESS;
+use ddi_tables::{FunctionId, ids};
+use level_zero_sys::{ZE_RESULT_ERROR_GRAPH_UNJOINED_FORKS, ZE_RESULT_SUCCESS};
 use zetrace_recording::ScriptId;
 
 use super::append::Append;
@@ -183,6 +183,7 @@ impl Intercepted {
     /// Call it when the driver has returned `value`. Says whether commands were seen to end during the call.
     pub fn after(&mut self, thread: &mut Thread, value: u64) -> bool {
         let (hook, accepted, saved) = (SHAPES[self.call.id.index()].hook, self.accepted, self.saved);
+        let value = if ends_capture_anyway(self.call.id, value) { 0 } else { value };
         let shows_progress = value == 0 && (hook != Hook::QueryEvent || concerns(self.original.subject()));
         let is_open =
             !matches!(self.pending, Pending::Nothing | Pending::Wait(..)) || !self.replaced.is_empty();
@@ -245,6 +246,12 @@ impl Intercepted {
         self.has_facts |= !tracker.facts.is_empty();
         self.collected |= tracker.flush(&mut thread.stream);
     }
+}
+
+/// A capture with forks that were not joined fails, and ends all the same.
+fn ends_capture_anyway(function: FunctionId, value: u64) -> bool {
+    value == u64::from(ZE_RESULT_ERROR_GRAPH_UNJOINED_FORKS)
+        && matches!(function, ids::zeCommandListEndGraphCaptureExp | ids::zeCommandListEndGraphCaptureExt)
 }
 
 fn releases_event(call: &Passing) -> bool {

@@ -14,7 +14,8 @@ use super::tracker::Tracker;
 use super::watch::{Owner, Place, Timestamps, Watch, WatchKey};
 use crate::driver::{self, own};
 
-const BATCH: usize = 128;
+/// Intel's driver opens a file for each IPC pool, so each later batch is as large as all before it.
+const FIRST_BATCH: usize = 128;
 /// The most of one kind that are out at once. It bounds memory when the host runs far ahead of the device.
 const MAX_LENT: usize = 1 << 15;
 
@@ -171,9 +172,13 @@ impl Tracker {
 impl Shelf {
     fn make(&mut self) -> Option<Place> {
         let Recipe { context, device, kind } = self.recipe;
-        let index = self.made % BATCH;
-        if self.made == self.batches.len() * BATCH && !matches!(kind, Kind::Counter { .. }) {
-            self.batches.push(self.make_batch()?);
+        let (batch, before) = match (self.made / FIRST_BATCH).checked_ilog2() {
+            Some(doublings) => (doublings as usize + 1, FIRST_BATCH << doublings),
+            None => (0, 0),
+        };
+        let index = self.made - before;
+        if batch == self.batches.len() && !matches!(kind, Kind::Counter { .. }) {
+            self.batches.push(self.make_batch(before.max(FIRST_BATCH))?);
         }
         let mut event = null_mut();
         let scopes = match kind {
@@ -204,29 +209,29 @@ impl Shelf {
         Some(Place::Event(event as _))
     }
 
-    fn make_batch(&self) -> Option<Handle> {
+    fn make_batch(&self, count: usize) -> Option<Handle> {
         let timestamps = ZE_EVENT_POOL_FLAG_HOST_VISIBLE | ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP;
         match self.recipe.kind {
-            Kind::Slot => host_memory(self.recipe.context, BATCH),
+            Kind::Slot => host_memory(self.recipe.context, count),
             Kind::PooledCounter { pool_flags, counter_flags: flags, .. } => {
                 let stype = ZE_STRUCTURE_TYPE_COUNTER_BASED_EVENT_POOL_EXP_DESC;
                 let counter = ze_event_pool_counter_based_exp_desc_t { stype, pNext: null(), flags };
-                self.make_pool(pool_flags, (&raw const counter).cast())
+                self.make_pool(count, pool_flags, (&raw const counter).cast())
             }
             // On an in-order list Intel's driver turns any but an IPC event into a counter, whose query waits.
             _ => self
-                .make_pool(timestamps | ZE_EVENT_POOL_FLAG_IPC, null())
-                .or_else(|| self.make_pool(timestamps, null())),
+                .make_pool(count, timestamps | ZE_EVENT_POOL_FLAG_IPC, null())
+                .or_else(|| self.make_pool(count, timestamps, null())),
         }
     }
 
-    fn make_pool(&self, flags: u32, next: *const c_void) -> Option<Handle> {
+    fn make_pool(&self, count: usize, flags: u32, next: *const c_void) -> Option<Handle> {
         let Recipe { context, mut device, .. } = self.recipe;
         let desc = ze_event_pool_desc_t {
             stype: ZE_STRUCTURE_TYPE_EVENT_POOL_DESC,
             pNext: next,
             flags,
-            count: BATCH as u32,
+            count: count as u32,
         };
         let (count, devices) = if device == 0 { (0, null_mut()) } else { (1, (&raw mut device).cast()) };
         let mut pool = null_mut();

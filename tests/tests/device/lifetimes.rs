@@ -111,3 +111,10 @@ fn a_list_with_more_commands_than_immediate_ones_are_lent_events_is_timed_whole(
     let summary = process::stdout(product::zetrace().arg("summary").arg(outcome.recording()));
     assert!(summary.contains("40,001 commands executed: 40,001 timed"), "{summary}");
 }
+
+#[test]
+fn a_huge_trace_is_given_up_at_exit_and_the_line_says_how_to_export() {
+    let outcome = scenario("huge_trace").env("ZE_SOFTWARE_DRIVER_LOG", "").traced().succeed();
+    assert!(outcome.stderr.contains("over 2 GiB; for the trace, run: zetrace export"), "{}", outcome.stderr);
+    assert_eq!(outcome.files(), outcome.recordings());
+}

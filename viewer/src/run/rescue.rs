@@ -36,7 +36,9 @@ pub fn export_orphans(records: &[Record], export: Export) {
         match zetrace_timeline::export_beside(path, format) {
             Ok(trace) if has_exited(path) => say(format_args!("wrote {}", trace.display())),
             Ok(trace) => say(format_args!("process {pid} ended abruptly; wrote {}", trace.display())),
-            Err(error) => say(format_args!("cannot export {recording:?}: {:#}", anyhow::Error::new(error))),
+            Err(error) => {
+                say(format_args!("{error}; for the trace, run: {}", zetrace_timeline::export_command(path)));
+            }
         }
     }
 }

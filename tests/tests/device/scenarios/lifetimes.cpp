@@ -117,6 +117,20 @@ SCENARIO(long_list) {
     close_and_run(list);
 }
 
+// Few calls, and gigabytes of trace.
+SCENARIO(huge_trace) {
+    Kernel kernel = new_kernel((std::string(100000, 'k') + " ns=100 group_ns=0").c_str());
+    Queue queue = new_queue();
+    List list = regular();
+    for (int index = 0; index < 300; index++)
+        launch(list, kernel);
+    OK(zeCommandListClose(list));
+    for (int replay = 0; replay < 100; replay++) {
+        execute(queue, list);
+        await(queue);
+    }
+}
+
 // Learns of the end from memory, where the layer cannot see it.
 SCENARIO(never_waits) {
     Kernel kernel = named();
