@@ -227,7 +227,7 @@ impl Schema {
     }
 
     /// The size in bytes of a value of this type.
-    #[inline]
+    #[inline(always)]
     pub const fn size_of(&self, ty: &Type) -> usize {
         match *ty {
             Type::Unsigned(bytes)
@@ -240,9 +240,15 @@ impl Schema {
                 POINTER_BYTES
             }
             Type::Struct(id) => self.structs[id.index()].layout.size as usize,
-            Type::Array(element, len) => self.size_of(element).saturating_mul(len as usize),
+            Type::Array(element, len) => self.size_of_array(element, len),
             Type::Union(union) => union.size as usize,
         }
+    }
+
+    /// Apart from [`Self::size_of`], since a function that calls itself is not inlined.
+    #[inline(never)]
+    const fn size_of_array(&self, element: &Type, len: u32) -> usize {
+        self.size_of(element).saturating_mul(len as usize)
     }
 
     /// The struct that `stype` stands for in a chain.

@@ -39,7 +39,7 @@ pub(crate) enum Path {
     Plain,
     /// Likewise, unless device timing has an interest in its event.
     EventQuery,
-    /// Its pointers are all inputs that lead to plain bytes.
+    /// Its pointers all lead to plain bytes.
     Flat,
     Pointers,
     Device,

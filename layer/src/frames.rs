@@ -23,13 +23,15 @@ unsafe extern "C" {
 }
 
 /// Gives `visit` the return addresses, innermost first, until it breaks off.
+// Each frame of the layer's costs the unwinder a search.
+#[inline(always)]
 pub(crate) fn walk(visit: Visit) {
     extern "C" fn step(frame: *mut c_void, visit: *mut c_void) -> c_int {
         // SAFETY: the unwinder passes its present frame, and the state that it was given below.
         let flow = unsafe { (*visit.cast::<Visit>())(_Unwind_GetIP(frame)) };
         if flow.is_continue() { GO_ON } else { STOP }
     }
-    let layer = Image::containing(walk as *const c_void).map(|image| image.extent()).unwrap_or_default();
+    let layer = Image::containing(step as *const c_void).map(|image| image.extent()).unwrap_or_default();
     let mut frames = 0;
     let mut outside: Visit = &mut |address| {
         frames += 1;
@@ -45,6 +47,7 @@ pub(crate) fn walk(visit: Visit) {
 }
 
 /// The name of the nearest object on the stack that is not the layer or the loader. The program's own is empty.
+#[inline(always)]
 pub(crate) fn calling_file() -> Option<String> {
     let mut found = None;
     walk(&mut |address| {

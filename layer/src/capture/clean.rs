@@ -39,7 +39,17 @@ unsafe fn copy_fields(layout: &Layout, from: *const u8, to: *mut u8, filled: boo
     for field in layout.fields.iter().filter(|field| filled || field.access != Access::Out) {
         let offset = field.offset as usize;
         // SAFETY: the field is inside the layout.
-        unsafe { copy_value(&field.ty, from.add(offset), to.add(offset), filled) };
+        unsafe {
+            let (from, to) = (from.add(offset), to.add(offset));
+            // A constant length makes the usual copies single instructions.
+            match field.ty {
+                Type::Unsigned(4) | Type::Enum(_, 4) | Type::Flags(_, 4) => {
+                    to.copy_from_nonoverlapping(from, 4)
+                }
+                Type::Unsigned(8) | Type::Handle(_) | Type::Next(_) => to.copy_from_nonoverlapping(from, 8),
+                _ => copy_value(&field.ty, from, to, filled),
+            }
+        }
     }
 }
 
@@ -56,12 +66,7 @@ unsafe fn copy_value(ty: &Type, from: *const u8, to: *mut u8, filled: bool) {
                     copy_value(element, from.add(start), to.add(start), filled);
                 }
             }
-            // A constant length makes the usual copies single instructions.
-            _ => match SCHEMA.size_of(ty) {
-                4 => to.copy_from_nonoverlapping(from, 4),
-                8 => to.copy_from_nonoverlapping(from, 8),
-                size => to.copy_from_nonoverlapping(from, size),
-            },
+            _ => to.copy_from_nonoverlapping(from, SCHEMA.size_of(ty)),
         }
     }
 }

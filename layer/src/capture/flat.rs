@@ -1,23 +1,24 @@
-//! The short cut for the calls that programs make most: those whose pointers are all inputs that lead to plain
+//! The short cut for the calls that programs make most: those whose pointers all lead to plain
 //! bytes. What the walk would look up in the schema for each such call is worked out here at compile time.
 
 use ddi_tables::{Access, Count, FUNCTION_COUNT, Layout, SCHEMA, Type};
 
-const MAX_INPUTS: usize = 3;
-/// A longer input takes the walk, which knows the capture limits.
+const MAX_POINTERS: usize = 3;
+/// A longer one takes the walk, which knows the capture limits.
 const MAX_BYTES: usize = 4096;
 
 /// A function's pointers, if all are flat.
 #[derive(Clone, Copy)]
-pub(super) struct FlatInputs {
-    inputs: [FlatInput; MAX_INPUTS],
+pub(super) struct FlatPointers {
+    pointers: [FlatPointer; MAX_POINTERS],
     len: u8,
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct FlatInput {
+pub(super) struct FlatPointer {
     /// Which parameter it is.
     pub index: u8,
+    pub is_output: bool,
     /// Where that is among the parameters.
     pub offset: u8,
     count_offset: u8,
@@ -26,32 +27,43 @@ pub(super) struct FlatInput {
     element_bytes: u16,
 }
 
-pub(super) const FLAT: &[Option<FlatInputs>; FUNCTION_COUNT] = &{
+pub(super) const FLAT: &[Option<FlatPointers>; FUNCTION_COUNT] = &{
     let mut all = [None; FUNCTION_COUNT];
     let mut index = 0;
     while index < FUNCTION_COUNT {
-        all[index] = FlatInputs::of(&SCHEMA.functions[index].params);
+        all[index] = FlatPointers::of(&SCHEMA.functions[index].params);
         index += 1;
     }
     all
 };
 
-impl FlatInputs {
+impl FlatPointers {
     #[inline(always)]
-    pub fn iter(&self) -> impl Iterator<Item = &FlatInput> {
-        self.inputs.iter().take(self.len.into())
+    pub fn iter(&self) -> impl Iterator<Item = &FlatPointer> {
+        self.pointers.iter().take(self.len.into())
     }
 
     const fn of(params: &Layout) -> Option<Self> {
-        let unused = FlatInput { index: 0, offset: 0, count_offset: 0, count_bytes: 0, element_bytes: 0 };
-        let mut flat = Self { inputs: [unused; MAX_INPUTS], len: 0 };
-        if params.followed.len() > MAX_INPUTS || params.size > u8::MAX as u32 {
+        let unused = FlatPointer {
+            index: 0,
+            is_output: false,
+            offset: 0,
+            count_offset: 0,
+            count_bytes: 0,
+            element_bytes: 0,
+        };
+        let mut flat = Self { pointers: [unused; MAX_POINTERS], len: 0 };
+        if params.followed.len() > MAX_POINTERS || params.size > u8::MAX as u32 {
             return None;
         }
         while (flat.len as usize) < params.followed.len() {
             let index = params.followed[flat.len as usize];
             let param = &params.fields[index as usize];
-            let (Access::In, &Type::Pointer(element, count)) = (param.access, &param.ty) else { return None };
+            let (is_output, element, count) = match (param.access, &param.ty) {
+                (Access::In, &Type::Pointer(element, count)) => (false, element, count),
+                (Access::Out, &Type::Pointer(element, Count::One)) => (true, element, Count::One),
+                _ => return None,
+            };
             let (count_offset, count_bytes) = match count {
                 Count::One => (0, 0),
                 Count::Field(count)
@@ -65,16 +77,16 @@ impl FlatInputs {
                 return None;
             }
             let (offset, element_bytes) = (param.offset as u8, SCHEMA.size_of(element) as u16);
-            flat.inputs[flat.len as usize] =
-                FlatInput { index, offset, count_offset, count_bytes, element_bytes };
+            flat.pointers[flat.len as usize] =
+                FlatPointer { index, is_output, offset, count_offset, count_bytes, element_bytes };
             flat.len += 1;
         }
         Some(flat)
     }
 }
 
-impl FlatInput {
-    /// Where the input is and how long, unless it is too long for the short cut.
+impl FlatPointer {
+    /// Where its bytes are and how long, unless it is too long for the short cut.
     ///
     /// # Safety
     /// `params` are those of its function.

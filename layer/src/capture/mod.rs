@@ -12,13 +12,13 @@ use ddi_tables::{Access, Count, Function, FunctionId, SCHEMA, Type};
 
 use crate::readable::{Trust, read_integer};
 use crate::thread::Thread;
-use flat::{FLAT, FlatInputs};
+use flat::{FLAT, FlatPointers};
 use walk::{Place, Walk};
 
 /// More parameters than any function has.
 const MAX_PARAMS: usize = 32;
 
-/// Whether a function's pointers are all inputs that lead to plain bytes.
+/// Whether a function's pointers all lead to plain bytes.
 pub(crate) const fn is_flat(function: FunctionId) -> bool {
     FLAT[function.index()].is_some()
 }
@@ -26,7 +26,7 @@ pub(crate) const fn is_flat(function: FunctionId) -> bool {
 /// What has been captured of one call.
 pub(crate) struct Capture<'a> {
     function: &'static Function,
-    flat: Option<&'static FlatInputs>,
+    flat: Option<&'static FlatPointers>,
     params: &'a [u8],
     /// The length of the call's bytes so far.
     len: usize,
@@ -53,7 +53,7 @@ impl<'a> Capture<'a> {
             self.arguments(thread, None);
         }
         let Some(flat) = self.flat else { return self.walk_inputs(thread) };
-        for input in flat.iter() {
+        for input in flat.iter().filter(|pointer| !pointer.is_output) {
             // SAFETY: `flat` is this function's.
             match unsafe { input.locate(self.params.as_ptr()) } {
                 (0, _) => {}
@@ -77,14 +77,17 @@ impl<'a> Capture<'a> {
         }
         let Some(flat) = self.flat.filter(|_| value == 0) else { return self.walk_outputs(thread, value) };
         let postponed = self.postponed;
-        for input in flat.iter().filter(|input| postponed != 0 && postponed & (1 << input.index) != 0) {
+        for pointer in
+            flat.iter().filter(|pointer| pointer.is_output || postponed & (1 << pointer.index) != 0)
+        {
             // SAFETY: `flat` is this function's.
-            match unsafe { input.locate(self.params.as_ptr()) } {
+            match unsafe { pointer.locate(self.params.as_ptr()) } {
+                (0, _) => {}
                 (address, Some(len)) if thread.readable.check(address, len, Trust::Accepted) => {
                     // SAFETY: just checked.
-                    unsafe { self.bytes(thread, input.offset.into(), address as *const u8, len) };
+                    unsafe { self.bytes(thread, pointer.offset.into(), address as *const u8, len) };
                 }
-                _ => self.param(thread, input.index, Trust::Accepted, true),
+                _ => self.param(thread, pointer.index, Trust::Accepted, true),
             }
         }
     }

@@ -92,7 +92,10 @@ impl Walk<'_, '_> {
     unsafe fn fields(&mut self, layout: &Layout, start: usize, place: Place, depth: usize) {
         for &index in layout.followed {
             let field = &layout.fields[usize::from(index)];
-            if field.offset as usize >= start && (self.filled || field.access != Access::Out) {
+            // SAFETY: the caller's promise.
+            let ends_chain = matches!(field.ty, Type::Next(_))
+                && unsafe { read_integer(place.memory.add(field.offset as usize), POINTER_BYTES) } == 0;
+            if !ends_chain && field.offset as usize >= start && (self.filled || field.access != Access::Out) {
                 // SAFETY: the caller's promise.
                 unsafe { self.field(layout, index, place, Trust::None, depth) };
             }

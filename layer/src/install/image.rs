@@ -45,6 +45,10 @@ impl Image {
             // SAFETY: the dynamic linker passes a valid description, and `containing` passes its `Search`.
             let (image, (address, found)) = unsafe {
                 let info = &*info;
+                // Most objects are passed over here, before their headers and names are touched.
+                if info.dlpi_addr as usize > (*search.cast::<Search>()).0 {
+                    return 0;
+                }
                 let segments = slice::from_raw_parts(info.dlpi_phdr, info.dlpi_phnum.into());
                 let path = CStr::from_ptr(info.dlpi_name);
                 (Image { base: info.dlpi_addr as usize, path, segments }, &mut *search.cast::<Search>())
