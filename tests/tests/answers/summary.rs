@@ -177,8 +177,9 @@ fn run_ends_with_the_top_lines_on_stderr_of_the_first_rank() {
 
 #[test]
 fn run_says_when_its_filter_included_nothing() {
-    let stderr =
-        |glob| scenario("tidy").env("GROUPS", "4").through_zetrace_run(&["--include", glob]).succeed().stderr.clone();
+    let stderr = |glob| {
+        scenario("tidy").env("GROUPS", "4").through_zetrace_run(&["--include", glob]).succeed().stderr.clone()
+    };
     assert!(stderr("shape").contains("nothing was included"));
     assert!(!stderr("*shape*").contains("nothing was included"));
 }
