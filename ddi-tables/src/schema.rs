@@ -259,7 +259,15 @@ impl Schema {
 }
 
 impl Function {
-    /// Whether a call that returned `value` has written its outputs.
+    /// Whether a call that returned `value` has written its outputs, as it has with a warning.
+    #[inline]
+    pub fn has_outputs(&self, value: u64) -> bool {
+        const WARNING_DROPPED_DATA: u64 = 0x7002_0001;
+        const WARNING_ACTION_REQUIRED: u64 = 0x7800_001b;
+        self.succeeded(value) || matches!(value, WARNING_DROPPED_DATA | WARNING_ACTION_REQUIRED)
+    }
+
+    /// Whether a call that returned `value` has done all that it was asked to.
     #[inline]
     pub fn succeeded(&self, value: u64) -> bool {
         value == 0 || !matches!(self.returns, Type::Enum(..))

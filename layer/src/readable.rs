@@ -11,6 +11,7 @@ use crate::stack::Stack;
 /// No page is smaller, so one readable byte vouches for this much around it.
 pub(crate) const PAGE_BYTES: usize = 4096;
 const REMEMBERED_PAGES: usize = 256;
+const FRESH_PAGES: usize = 8;
 
 /// What is known about a pointer.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -24,15 +25,16 @@ pub(crate) enum Trust {
 /// One thread's knowledge of readable memory.
 pub(crate) struct Readable {
     stack: Stack,
-    /// Each with the visit in which the kernel vouched for it.
-    pages: [(usize, u64); REMEMBERED_PAGES],
+    pages: [usize; REMEMBERED_PAGES],
+    /// The last few of them, each with the visit in which the kernel vouched for it.
+    fresh: [(usize, u64); FRESH_PAGES],
     visit: u64,
 }
 
 impl Readable {
     /// For the calling thread.
     pub fn new() -> Self {
-        Self { stack: Stack::of_this_thread(), pages: [(usize::MAX, 0); REMEMBERED_PAGES], visit: 0 }
+        Self { stack: Stack::of_this_thread(), pages: [usize::MAX; _], fresh: [(usize::MAX, 0); _], visit: 0 }
     }
 
     /// Call it when the program or the driver may have run since the last check.
@@ -81,7 +83,7 @@ impl Readable {
 
     #[inline(always)]
     fn remembers(&self, page: usize) -> bool {
-        self.pages[page % REMEMBERED_PAGES].0 == page
+        self.pages[page % REMEMBERED_PAGES] == page
     }
 
     #[inline(always)]
@@ -93,13 +95,16 @@ impl Readable {
         let Some(rest) = len.checked_sub(1) else { return true };
         let Some(last) = address.checked_add(rest) else { return false };
         (address / PAGE_BYTES..last / PAGE_BYTES + 1).all(|page| {
-            let (known, visit) = self.pages[page % REMEMBERED_PAGES];
-            if known == page && (trust == Trust::Accepted || visit == self.visit) {
+            if trust == Trust::Accepted && self.remembers(page)
+                || self.fresh[page % FRESH_PAGES] == (page, self.visit)
+            {
                 return true;
             }
             self.stack.explore(address);
             let readable = self.is_on_stack(address, len) || ask_kernel(address.max(page * PAGE_BYTES));
-            self.pages[page % REMEMBERED_PAGES] = (if readable { page } else { usize::MAX }, self.visit);
+            let known = if readable { page } else { usize::MAX };
+            self.pages[page % REMEMBERED_PAGES] = known;
+            self.fresh[page % FRESH_PAGES] = (known, self.visit);
             readable
         })
     }

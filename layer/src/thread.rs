@@ -11,7 +11,7 @@ use std::ptr::{null_mut, without_provenance_mut};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering, compiler_fence};
 
-use zetrace_recording::write::{Stream, discreetly};
+use zetrace_recording::write::{Recorder, Stream, discreetly};
 
 use crate::kernels::KnownKernels;
 use crate::readable::Readable;
@@ -148,7 +148,12 @@ fn prepare(state: *mut Thread) -> *mut Thread {
 }
 
 fn create() -> Option<*mut Thread> {
-    let recorder = crate::session::output()?.recorder;
+    Some(create_for(crate::session::output()?.recorder))
+}
+
+// Its frame holds a whole state, and must not be on a small stack while the recording is created.
+#[inline(never)]
+fn create_for(recorder: &'static Recorder) -> *mut Thread {
     let (access, flags) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS);
     // SAFETY: the pages are new, and large enough.
     let thread = unsafe {
@@ -168,7 +173,7 @@ fn create() -> Option<*mut Thread> {
         set_first_state(thread);
         CALLERS.fetch_add(1, Ordering::Relaxed);
     }
-    Some(thread)
+    thread
 }
 
 fn destroy(thread: *mut Thread) {

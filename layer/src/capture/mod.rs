@@ -1,6 +1,6 @@
 //! Copies what a call's pointers lead to into its thread's stream, as the schema describes it.
 //!
-//! Inputs are read before the call and outputs after it, if it succeeded. Nothing is read before
+//! Inputs are read before the call and outputs after it, unless it failed. Nothing is read before
 //! [`crate::readable`] has allowed it; a pointer that fails that check is recorded as an address alone.
 
 mod arguments;
@@ -128,11 +128,10 @@ impl<'a> Capture<'a> {
 
     #[inline(never)]
     fn walk_outputs(&mut self, thread: &mut Thread, value: u64) {
-        let succeeded = self.function.succeeded(value);
-        let trust = if succeeded { Trust::Accepted } else { Trust::None };
+        let trust = if self.function.succeeded(value) { Trust::Accepted } else { Trust::None };
         for &index in self.function.params.followed {
             let is_output = self.function.params.fields[usize::from(index)].access != Access::In;
-            if succeeded && is_output || self.postponed & (1 << index) != 0 {
+            if is_output && self.function.has_outputs(value) || self.postponed & (1 << index) != 0 {
                 self.param(thread, index, trust, true);
             }
         }

@@ -81,7 +81,10 @@ impl Locked {
         let command =
             Command { function, list: handle, in_order, work, signal, waits: self.bind_all(waits)? };
 
-        if let Some(graph) = self.capturing_graph(&command)? {
+        // As on Intel's driver, lists and graphs run at once.
+        if !matches!(command.work, Work::Lists(_) | Work::Graph(_))
+            && let Some(graph) = self.capturing_graph(&command)?
+        {
             return self.capture(graph, command);
         }
         let Some(queue) = queue else {

@@ -48,6 +48,7 @@ exact! {
     graph_replays_with_no_wait_between_are_each_timed: "graphs_back_to_back",
     threads_with_their_own_contexts_lose_nothing: "threads_and_contexts",
     an_append_that_the_driver_refuses_leaves_no_command: "refused_append",
+    lists_are_timed_again_after_a_capture_with_an_unjoined_fork: "after_an_unjoined_fork",
 }
 
 #[test]

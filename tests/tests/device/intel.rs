@@ -50,6 +50,22 @@ exact! {
     a_program_that_never_waits_has_its_commands_collected: "never_waits",
     an_ipc_event_shows_a_reset_from_elsewhere_after_the_layer_has_read_it: "ipc_event_reset_elsewhere",
     a_pool_event_gives_its_device_address_and_its_launch_is_timed: "address_of_a_pool_event",
+    a_list_and_a_graph_that_run_at_once_on_a_capturing_list_are_timed: "appended_during_a_capture",
+}
+
+#[test]
+fn thousands_of_lent_events_take_few_file_descriptors() {
+    // The rig reports each export of a buffer to a file as an unknown request.
+    const EXPORT: &str = "unknown ioctl 0xc00c642d";
+    let outcome = on_rig("long_list", Device::Bmg).env("FAKEXE_DEBUG", "1").traced().succeed();
+    Timeline::of(&outcome).assert_all_timed();
+    assert!((1..=6).contains(&outcome.stderr.matches(EXPORT).count()), "{}", outcome.stderr);
+}
+
+#[test]
+fn an_empty_copy_is_lent_no_event() {
+    let outcome = on_rig("empty_copy", Device::Dg2).traced().succeed();
+    assert_eq!(Timeline::of(&outcome).untimed(), ["the driver gave no timestamps"]);
 }
 
 #[test]

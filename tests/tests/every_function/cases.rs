@@ -94,7 +94,7 @@ fn case(picker: &mut Picker, function: &Function, index: usize) -> (String, [Val
     if ALLOCATORS.contains(&function.name) {
         succeeded["pptr"] = json!(format!("alloc{HANDLE_MARK}{}", succeeded["pptr"]));
     }
-    let [failure, success] = results(picker, &function.returns, index);
+    let [failure, success] = results(picker, function, index);
     let params: String =
         function.params.fields.iter().map(|param| format!(", auto &{}", param.name)).collect();
     let code = format!(
@@ -108,17 +108,21 @@ fn case(picker: &mut Picker, function: &Function, index: usize) -> (String, [Val
 }
 
 /// What the function at `index` returns in each pass.
-fn results(picker: &mut Picker, ty: &Type, index: usize) -> [(u64, Value); 2] {
-    let unnamed = UNNAMED_FAILURES + index as u64;
+fn results(picker: &mut Picker, function: &Function, index: usize) -> [(u64, Value); 2] {
+    let (ty, unnamed) = (&function.returns, UNNAMED_FAILURES + index as u64);
     let failure = match ty {
         Type::Handle(_) => return [(0, json!("NULL")), picker.opaque(ty)],
         Type::Enum(id, _) => {
-            let mut errors = SCHEMA.enums[id.index()].values.iter().filter(|value| value.0 >= FIRST_ERROR);
+            let is_error = |(value, name): &&(u32, &str)| *value >= FIRST_ERROR && !name.contains("WARNING");
+            let mut errors = SCHEMA.enums[id.index()].values.iter().filter(is_error);
             errors.nth(index).map_or(unnamed, |error| error.0.into())
         }
         _ => unnamed,
     };
-    [failure, 0].map(|bits| (bits, shown_integer(ty, bits)))
+    // A warning comes with outputs.
+    let warns = function.name == "zetMetricStreamerReadData";
+    let success = if warns { level_zero_sys::ZE_RESULT_WARNING_DROPPED_DATA.into() } else { 0 };
+    [failure, success].map(|bits| (bits, shown_integer(ty, bits)))
 }
 
 /// For a function that the headers lack, if it takes no struct.

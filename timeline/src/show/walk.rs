@@ -56,7 +56,8 @@ impl CallView<'_> {
             return;
         }
         let raw = self.raw;
-        let filled = param.access == Access::In || raw.succeeded();
+        let filled =
+            param.access == Access::In || self.result().is_some_and(|value| self.function.has_outputs(value));
         let mut walk =
             Walk { schema: raw.schema, objects: self.objects, at: raw.time_of(param), filled, visitor };
         walk.field(raw.params(), &self.function.params, param, 0);

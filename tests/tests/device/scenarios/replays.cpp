@@ -289,3 +289,51 @@ SCENARIO(variables_and_labels) {
     call_by_name("zexCommandListAppendJump", list, label, (void *)nullptr);
     call_by_name("zexCommandListSetLabel", list, label);
 }
+
+SCENARIO(appended_during_a_capture) {
+    Kernel kernel = named();
+    List root = immediate(), list = regular(LIST_IN_ORDER);
+    ze_graph_handle_t graphs[2];
+    ze_executable_graph_handle_t executable;
+    run(list, kernel, 1);
+    OK(zeCommandListClose(list));
+    OK(zeCommandListBeginGraphCaptureExt(root, nullptr));
+    run(root, kernel, 2);
+    OK(zeCommandListImmediateAppendCommandListsExp(root, 1, &list, nullptr, 0, nullptr));
+    OK(zeCommandListEndGraphCaptureExt(root, nullptr, &graphs[0]));
+    OK(zeGraphInstantiateExt(graphs[0], nullptr, &executable));
+    OK(zeCommandListBeginGraphCaptureExt(root, nullptr));
+    OK(zeCommandListAppendGraphExt(root, executable, nullptr, nullptr, 0, nullptr));
+    OK(zeCommandListEndGraphCaptureExt(root, nullptr, &graphs[1]));
+    await(root);
+}
+
+SCENARIO(after_an_unjoined_fork) {
+    Kernel kernel = named();
+    List root = immediate(), fork = immediate();
+    Event forked = event_of(PLAIN);
+    ze_graph_handle_t graph;
+    OK(zeCommandListBeginGraphCaptureExt(root, nullptr));
+    run(root, kernel, 1, forked);
+    run(fork, kernel, 2, nullptr, forked);
+    GIVES(ERROR_GRAPH_UNJOINED_FORKS, zeCommandListEndGraphCaptureExt(root, nullptr, &graph));
+    for (List list : {root, fork}) {
+        run(list, kernel, 3);
+        await(list);
+    }
+}
+
+SCENARIO(long_list) {
+    Kernel kernel = named();
+    List list = regular();
+    for (int launch = 0; launch < 4096; launch++)
+        run(list, kernel, 1);
+    close_and_run(list);
+}
+
+SCENARIO(empty_copy) {
+    List list = immediate();
+    uint32_t *memory = host(2);
+    OK(zeCommandListAppendMemoryCopy(list, memory, memory + 1, 0, nullptr, 0, nullptr));
+    await(list);
+}
