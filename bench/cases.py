@@ -165,7 +165,7 @@ def whole_process(function: str) -> Case:
             PEAK,
         ),
         variants=(*TRACERS, Variant.CALLBACKS),
-        rounds=3,
+        rounds=7,
     )
 
 

@@ -48,9 +48,9 @@ SHAPES = (
     Wide("modules", "{} live modules", 10_000),
     Wide("module", "{} MB of SPIR-V, and of native code", 100, lambda size: (Module(megabytes=size),)),
     Wide("lists", "{} regular lists, executed 3 times", 10_000),
-    # A device lends at most 32,768 events at once.
-    Wide("long-list", "a list of {} launches, executed 3 times", 30_000),
+    Wide("long-list", "a list of {} launches, executed 3 times", 100_000),
     Wide("immediate-lists", "{} immediate lists, used in turn", 500),
+    # Immediate commands are lent at most 32,768 events at once.
     Wide("backlog", "{} launches held back by one event", 30_000),
     Wide("threads", "{} threads of 1,000 launches", 64),
     Wide("brief-threads", "{} threads of one launch, one after another", 10_000),

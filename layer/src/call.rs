@@ -5,7 +5,7 @@ use std::ffi::c_void;
 use ddi_tables::{FunctionId, SCHEMA};
 use zetrace_recording::write::now;
 
-use crate::capture::{self, Capture};
+use crate::capture::Capture;
 use crate::device::{self, Intercepted};
 use crate::passing::Passing;
 use crate::{extension, kernels, thread};
@@ -39,8 +39,6 @@ pub(crate) enum Path {
     Plain,
     /// Likewise, unless device timing has an interest in its event.
     EventQuery,
-    /// Its pointers all lead to plain bytes.
-    Flat,
     Pointers,
     Device,
     /// It makes, ends or asks about a module or a kernel.
@@ -54,8 +52,7 @@ impl Path {
             ([], true) if device::is_event_query(function) => Self::EventQuery,
             (_, true) => Self::Device,
             ([], false) => Self::Plain,
-            _ if capture::is_flat(function) => Self::Flat,
-            _ => Self::Pointers,
+            (_, false) => Self::Pointers,
         }
     }
 }
@@ -172,29 +169,12 @@ pub(crate) unsafe fn trace<const SIZE: usize>(
     params: &Params<SIZE>,
     forward: Forward,
 ) -> u64 {
-    // SAFETY: the caller's promise.
-    unsafe { trace_inline(function, params, forward) }
-}
-
-/// [`trace`], to be compiled for one function. With [`Path::Flat`], no look at the schema is left.
-///
-/// # Safety
-/// `params` and `forward` are those of `function`.
-#[inline(always)]
-pub(crate) unsafe fn trace_inline<const SIZE: usize>(
-    function: FunctionId,
-    params: &Params<SIZE>,
-    forward: Forward,
-) -> u64 {
     let (thread, params) = (thread::current(), &params.0);
     let mut capture = Capture::new(function, params);
-    let entered = thread.with(
-        #[inline(always)]
-        |thread| {
-            capture.inputs(thread);
-            thread.stream.enter(function, params);
-        },
-    );
+    let entered = thread.with(|thread| {
+        capture.inputs(thread);
+        thread.stream.enter(function, params);
+    });
     if entered.is_none() && thread::is_in_layer() {
         // SAFETY: the caller's promise.
         return unsafe { trace_interrupting(function, Params(*params), forward) };
@@ -203,15 +183,12 @@ pub(crate) unsafe fn trace_inline<const SIZE: usize>(
     let value = unsafe { forward.call(params) };
     if entered.is_some() {
         let end = now();
-        thread.with(
-            #[inline(always)]
-            |thread| {
-                capture.outputs(thread, value);
-                thread.stream.leave(end, value);
-                // SAFETY: the call has returned `value` for these parameters.
-                unsafe { extension::wrap_result(function, params, value) };
-            },
-        );
+        thread.with(|thread| {
+            capture.outputs(thread, value);
+            thread.stream.leave(end, value);
+            // SAFETY: the call has returned `value` for these parameters.
+            unsafe { extension::wrap_result(function, params, value) };
+        });
     }
     value
 }

@@ -45,14 +45,14 @@ impl Passing {
         self.function().params.field(name).expect("the function has this parameter")
     }
 
-    /// The first parameter, which is the object that the call is about.
-    #[inline]
+    /// The handle in the first parameter, which is the object that the call is about.
+    #[inline(always)]
     pub fn subject(&self) -> usize {
-        self.get(self.param(0))
+        self.bytes.first_chunk().map_or(0, |bytes| usize::from_ne_bytes(*bytes))
     }
 
     /// An integer, a handle or a pointer.
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, param: &Field) -> usize {
         let bytes = &self.bytes[param.offset as usize..][..SCHEMA.size_of(&param.ty)];
         // SAFETY: `bytes` is a slice, and such parameters have the size of an integer.

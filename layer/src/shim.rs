@@ -157,7 +157,6 @@ macro_rules! shim {
                     match PATH {
                         Path::Plain => $crate::call::trace_plain::<SIZE, false>(ID, &params, forward),
                         Path::EventQuery => $crate::call::trace_plain::<SIZE, true>(ID, &params, forward),
-                        Path::Flat => trace_flat(&params, forward.next),
                         Path::Pointers => $crate::call::trace(ID, &params, forward),
                         Path::Device => $crate::call::trace_with_device(ID, &params, forward),
                         Path::Kernels if $crate::thread::is_in_layer() => {
@@ -166,15 +165,6 @@ macro_rules! shim {
                         Path::Kernels => $crate::kernels::trace(ID, &params.0, forward),
                     }
                 })
-            }
-
-            #[inline(never)]
-            unsafe fn trace_flat(params: &Params<SIZE>, next: *const c_void) -> u64 {
-                match const { matches!(PATH, Path::Flat) } {
-                    // SAFETY: the parameters are this function's, and so is `next`.
-                    true => unsafe { $crate::call::trace_inline(ID, params, Forward { next, invoke }) },
-                    false => unreachable!(),
-                }
             }
 
             unsafe fn invoke(next: *const c_void, params: *const u8) -> u64 {

@@ -108,11 +108,7 @@ impl Current {
         // SAFETY: the pointer is from `create`, and `BUSY` keeps any other use out.
         let own = unsafe { &mut *thread };
         own.readable.begin_visit();
-        let result = catch_unwind(AssertUnwindSafe(
-            #[inline(always)]
-            || work(own),
-        ))
-        .ok();
+        let result = catch_unwind(AssertUnwindSafe(|| work(own))).ok();
         compiler_fence(Ordering::SeqCst);
         state.set(if result.is_some() { thread } else { OFF });
         result

@@ -94,6 +94,12 @@ impl Run {
         self
     }
 
+    /// Has another program start this one.
+    pub fn through(mut self, starter: impl AsRef<OsStr>) -> Self {
+        self.words.insert(0, starter.as_ref().to_owned());
+        self
+    }
+
     /// Adds an argument of the program.
     pub fn arg(mut self, argument: impl AsRef<OsStr>) -> Self {
         self.words.push(argument.as_ref().to_owned());

@@ -17,9 +17,8 @@ use catalog::Catalog;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A recording, a folder with one, or a trace with its recording beside it
-    #[arg(value_name = "REC")]
-    recording: PathBuf,
+    #[command(flatten)]
+    recording: recordings::One,
     /// How to write the list
     #[arg(long, value_enum, ignore_case = true, default_value = "text")]
     format: Format,
@@ -52,12 +51,12 @@ enum List {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let recording = recordings::open_one(&args.recording)?;
+    let recording = args.recording.open()?;
     match &args.extract {
         Some(folder) => code::extract(&recording, folder)?,
         None => write(&Catalog::of(&recording)?, &args).context("cannot write the list")?,
     }
-    recordings::warn_of_gaps(&args.recording, &recording);
+    recordings::warn_of_gaps(&args.recording.path, &recording);
     Ok(ExitCode::SUCCESS)
 }
 

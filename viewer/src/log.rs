@@ -1,6 +1,5 @@
 //! `zetrace log`: every call of a recording, on stdout.
 
-use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
@@ -10,9 +9,8 @@ use crate::recordings;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A recording, a folder with one, or a trace with its recording beside it
-    #[arg(value_name = "REC")]
-    recording: PathBuf,
+    #[command(flatten)]
+    recording: recordings::One,
     /// How to write the calls
     #[arg(long, value_enum, ignore_case = true, default_value = "text")]
     format: Format,
@@ -33,7 +31,7 @@ enum Format {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let recording = recordings::open_one(&args.recording)?;
+    let recording = args.recording.open()?;
     let format = match args.format {
         Format::Text => log::Format::Text,
         Format::Jsonl => log::Format::JsonLines,
@@ -44,6 +42,6 @@ pub fn run(args: Args) -> Result<ExitCode> {
         false => log::write(&recording, format, out),
     }
     .context("cannot write the log")?;
-    recordings::warn_of_gaps(&args.recording, &recording);
+    recordings::warn_of_gaps(&args.recording.path, &recording);
     Ok(ExitCode::SUCCESS)
 }

@@ -31,16 +31,25 @@ pub fn find(argument: &Path) -> Result<Vec<PathBuf>> {
     Ok(vec![argument.to_owned()])
 }
 
-/// Opens the one recording that `argument` names.
-pub fn open_one(argument: &Path) -> Result<Recording> {
-    match &find(argument)?[..] {
-        [path] => Ok(Recording::open(path)?),
-        paths => bail!(
-            "{}: the folder has {} recordings; name one, such as {}",
-            argument.display(),
-            paths.len(),
-            paths[0].display()
-        ),
+// The argument of a command that reads one recording.
+#[derive(clap::Args)]
+pub struct One {
+    /// A recording, a folder with one, or a trace with its recording beside it
+    #[arg(value_name = "REC")]
+    pub path: PathBuf,
+}
+
+impl One {
+    pub fn open(&self) -> Result<Recording> {
+        match &find(&self.path)?[..] {
+            [path] => Ok(Recording::open(path)?),
+            paths => bail!(
+                "{}: the folder has {} recordings; name one, such as {}",
+                self.path.display(),
+                paths.len(),
+                paths[0].display()
+            ),
+        }
     }
 }
 

@@ -32,6 +32,47 @@ impl Matching<'_> {
     pub(super) fn align(&mut self, entries: [&[EntryId]; 2]) {
         let passes = if self.mask.labels.is_empty() { &PASSES[2..] } else { &PASSES };
         self.refine(entries, passes);
+        if self.mask.labels.is_empty() && self.seems_to_move(entries) && !self.ran_out_of_time() {
+            self.try_labels_alone(entries);
+        }
+    }
+
+    /// Whether an entry was removed and one with its label added.
+    fn seems_to_move(&self, entries: [&[EntryId]; 2]) -> bool {
+        let labels = |side: usize| {
+            let unpaired = entries[side].iter().filter(move |&&id| self.partner(side, id).is_none());
+            unpaired.map(move |&id| self.runs[side].entry(id).label)
+        };
+        let removed: FxHashSet<_> = labels(OLD).collect();
+        !removed.is_empty() && labels(NEW).any(|label| removed.contains(&label))
+    }
+
+    /// In a loop over pooled buffers, equal fields can pair one turn with another. The pairing by labels alone
+    /// takes over unless it leaves more entries that differ.
+    fn try_labels_alone(&mut self, entries: [&[EntryId]; 2]) {
+        let by_fields = self.differing(entries);
+        let saved: Vec<_> =
+            entries[OLD].iter().filter_map(|&id| Some((id, self.partner(OLD, id)?))).collect();
+        self.unpair(entries);
+        self.refine(entries, &[Pass { takes_all: true, by_fields: false }]);
+        if self.differing(entries) > by_fields {
+            self.unpair(entries);
+            saved.into_iter().for_each(|(old, new)| self.pair(old, new));
+        }
+    }
+
+    /// The entries with no partner, and the pairs whose fields differ.
+    fn differing(&self, entries: [&[EntryId]; 2]) -> usize {
+        let is_equal = |old, new| self.fingerprint(OLD, old) == self.fingerprint(NEW, new);
+        let old =
+            entries[OLD].iter().filter(|&&id| !self.partner(OLD, id).is_some_and(|new| is_equal(id, new)));
+        old.count() + entries[NEW].iter().filter(|&&id| self.partner(NEW, id).is_none()).count()
+    }
+
+    fn unpair(&mut self, entries: [&[EntryId]; 2]) {
+        for side in [OLD, NEW] {
+            entries[side].iter().for_each(|&id| self.partners[side][id as usize] = NONE);
+        }
     }
 
     pub(super) fn realign_uneven_streams(&mut self) {
@@ -40,9 +81,7 @@ impl Matching<'_> {
             let entries = [&old.entries[..], &new.entries[..]];
             let is_uneven = |side: usize| entries[side].iter().any(|&id| self.partner(side, id).is_none());
             if (is_uneven(OLD) || is_uneven(NEW)) && !self.ran_out_of_time() {
-                for side in [OLD, NEW] {
-                    entries[side].iter().for_each(|&id| self.partners[side][id as usize] = NONE);
-                }
+                self.unpair(entries);
                 self.align(entries);
             }
         }

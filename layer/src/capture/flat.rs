@@ -1,33 +1,41 @@
-//! The short cut for the calls that programs make most: those whose pointers all lead to plain
-//! bytes. What the walk would look up in the schema for each such call is worked out here at compile time.
+//! The short cut for the calls that programs make most: those whose pointers all lead to plain bytes, or to one small
+//! struct that leads no further unless it has a chain. What the walk would look up in the schema for each such call is
+//! worked out here at compile time.
 
-use ddi_tables::{Access, Count, FUNCTION_COUNT, Layout, SCHEMA, Type};
+use ddi_tables::{Access, Count, FUNCTION_COUNT, Field, Layout, NEXT_OFFSET, POINTER_BYTES, SCHEMA, Type};
+
+use super::Capture;
+use crate::readable::read_integer;
+use crate::thread::Thread;
 
 const MAX_POINTERS: usize = 3;
 /// A longer one takes the walk, which knows the capture limits.
 const MAX_BYTES: usize = 4096;
+const WORD_BYTES: usize = size_of::<u32>();
+
+/// A bit for each word of a small struct.
+type Words = u16;
 
 /// A function's pointers, if all are flat.
 #[derive(Clone, Copy)]
-pub(super) struct FlatPointers {
-    pointers: [FlatPointer; MAX_POINTERS],
-    len: u8,
-}
+pub(super) struct FlatPointers([Option<FlatPointer>; MAX_POINTERS]);
 
 #[derive(Clone, Copy)]
 pub(super) struct FlatPointer {
     /// Which parameter it is.
     pub index: u8,
-    pub is_output: bool,
+    pub access: Access,
     /// Where that is among the parameters.
-    pub offset: u8,
+    offset: u8,
     count_offset: u8,
     /// 4 or 8; 0 for a single element.
     count_bytes: u8,
     element_bytes: u16,
+    /// For a struct with a `pNext`, the words to record before and after the driver has filled it.
+    chainable: Option<[Words; 2]>,
 }
 
-pub(super) const FLAT: &[Option<FlatPointers>; FUNCTION_COUNT] = &{
+pub(super) static FLAT: [Option<FlatPointers>; FUNCTION_COUNT] = {
     let mut all = [None; FUNCTION_COUNT];
     let mut index = 0;
     while index < FUNCTION_COUNT {
@@ -40,53 +48,47 @@ pub(super) const FLAT: &[Option<FlatPointers>; FUNCTION_COUNT] = &{
 impl FlatPointers {
     #[inline(always)]
     pub fn iter(&self) -> impl Iterator<Item = &FlatPointer> {
-        self.pointers.iter().take(self.len.into())
+        self.0.iter().map_while(Option::as_ref)
     }
 
     const fn of(params: &Layout) -> Option<Self> {
-        let unused = FlatPointer {
-            index: 0,
-            is_output: false,
-            offset: 0,
-            count_offset: 0,
-            count_bytes: 0,
-            element_bytes: 0,
-        };
-        let mut flat = Self { pointers: [unused; MAX_POINTERS], len: 0 };
         if params.followed.len() > MAX_POINTERS || params.size > u8::MAX as u32 {
             return None;
         }
-        while (flat.len as usize) < params.followed.len() {
-            let index = params.followed[flat.len as usize];
-            let param = &params.fields[index as usize];
-            let (is_output, element, count) = match (param.access, &param.ty) {
-                (Access::In, &Type::Pointer(element, count)) => (false, element, count),
-                (Access::Out, &Type::Pointer(element, Count::One)) => (true, element, Count::One),
-                _ => return None,
-            };
-            let (count_offset, count_bytes) = match count {
-                Count::One => (0, 0),
-                Count::Field(count)
-                    if let Type::Unsigned(bytes @ (4 | 8)) = params.fields[count as usize].ty =>
-                {
-                    (params.fields[count as usize].offset as u8, bytes)
-                }
-                _ => return None,
-            };
-            if !is_flat(element) {
+        let (mut pointers, mut place) = ([None; MAX_POINTERS], 0);
+        while place < params.followed.len() {
+            pointers[place] = FlatPointer::of(params, params.followed[place]);
+            if pointers[place].is_none() {
                 return None;
             }
-            let (offset, element_bytes) = (param.offset as u8, SCHEMA.size_of(element) as u16);
-            flat.pointers[flat.len as usize] =
-                FlatPointer { index, is_output, offset, count_offset, count_bytes, element_bytes };
-            flat.len += 1;
+            place += 1;
         }
-        Some(flat)
+        Some(Self(pointers))
     }
 }
 
 impl FlatPointer {
-    /// Where its bytes are and how long, unless it is too long for the short cut.
+    const fn of(params: &Layout, index: u8) -> Option<Self> {
+        let Field { access, offset, ty: Type::Pointer(element, count), .. } = params.fields[index as usize]
+        else {
+            return None;
+        };
+        let (count_offset, count_bytes, chainable) = match (access, count) {
+            (_, Count::One) if let Some(words) = chainable_words(element) => (0, 0, Some(words)),
+            _ if !is_flat(element) => return None,
+            (Access::In | Access::Out, Count::One) => (0, 0, None),
+            (Access::In, Count::Field(count))
+                if let Type::Unsigned(bytes @ (4 | 8)) = params.fields[count as usize].ty =>
+            {
+                (params.fields[count as usize].offset as u8, bytes, None)
+            }
+            _ => return None,
+        };
+        let (offset, element_bytes) = (offset as u8, SCHEMA.size_of(element) as u16);
+        Some(Self { index, access, offset, count_offset, count_bytes, element_bytes, chainable })
+    }
+
+    /// Where its bytes are and how many, unless they are too many for the short cut.
     ///
     /// # Safety
     /// `params` are those of its function.
@@ -94,15 +96,44 @@ impl FlatPointer {
     pub unsafe fn locate(&self, params: *const u8) -> (usize, Option<usize>) {
         // SAFETY: the offsets are those of the parameters.
         let (address, count) = unsafe {
-            let count = params.add(self.count_offset.into());
             let count = match self.count_bytes {
                 0 => 1,
-                4 => count.cast::<u32>().read_unaligned() as usize,
-                _ => count.cast::<usize>().read_unaligned(),
+                bytes => read_integer(params.add(self.count_offset.into()), bytes.into()) as usize,
             };
-            (params.add(self.offset.into()).cast::<usize>().read_unaligned(), count)
+            (read_integer(params.add(self.offset.into()), POINTER_BYTES) as usize, count)
         };
         (address, count.checked_mul(self.element_bytes.into()).filter(|&len| len <= MAX_BYTES))
+    }
+
+    /// Records what [`Self::locate`] found, unless it has a chain. Says whether it did.
+    ///
+    /// # Safety
+    /// `len` bytes at `address` are readable.
+    #[inline(always)]
+    pub unsafe fn record(
+        &self,
+        capture: &mut Capture,
+        thread: &mut Thread,
+        (address, len): (usize, usize),
+        filled: bool,
+    ) -> bool {
+        let (mut source, mut copy) = (address as *const u8, [0; Words::BITS as usize]);
+        // SAFETY: the caller's promise; such a struct has a `pNext`, and no more words than `copy`.
+        unsafe {
+            if let Some(words) = self.chainable {
+                if read_integer(source.add(NEXT_OFFSET), POINTER_BYTES) != 0 {
+                    return false;
+                }
+                for index in
+                    (0..len / WORD_BYTES).filter(|index| words[usize::from(filled)] >> index & 1 != 0)
+                {
+                    copy[index] = source.cast::<u32>().add(index).read_unaligned();
+                }
+                source = copy.as_ptr().cast();
+            }
+            capture.bytes(thread, self.offset.into(), source, len);
+        }
+        true
     }
 }
 
@@ -119,4 +150,25 @@ const fn is_flat(ty: &Type) -> bool {
         (fields, bytes) = (rest, bytes + SCHEMA.size_of(&field.ty));
     }
     bytes == layout.size as usize
+}
+
+/// For a small struct of a `pNext` and of numbers that are whole words: the words of its inputs, and of all its fields.
+const fn chainable_words(ty: &Type) -> Option<[Words; 2]> {
+    let Type::Struct(id) = ty else { return None };
+    let Layout { mut fields, size, .. } = SCHEMA.structs[id.index()].layout;
+    let (mut inputs, mut all, mut has_next) = (0, 0, false);
+    while let [field, rest @ ..] = fields {
+        let (offset, bytes) = (field.offset as usize, SCHEMA.size_of(&field.ty));
+        let is_next = matches!(field.ty, Type::Next(_)) && offset == NEXT_OFFSET;
+        let is_number =
+            matches!(field.ty, Type::Unsigned(_) | Type::Enum(..) | Type::Flags(..) | Type::Handle(_));
+        let is_whole = offset.is_multiple_of(WORD_BYTES) && bytes.is_multiple_of(WORD_BYTES);
+        if !(is_next || is_number) || !is_whole || size as usize > Words::BITS as usize * WORD_BYTES {
+            return None;
+        }
+        let words = ((1 << (bytes / WORD_BYTES)) - 1) << (offset / WORD_BYTES);
+        inputs |= if matches!(field.access, Access::Out) { 0 } else { words };
+        (fields, all, has_next) = (rest, all | words, has_next || is_next);
+    }
+    if has_next { Some([inputs, all]) } else { None }
 }

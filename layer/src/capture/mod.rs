@@ -18,11 +18,6 @@ use walk::{Place, Walk};
 /// More parameters than any function has.
 const MAX_PARAMS: usize = 32;
 
-/// Whether a function's pointers all lead to plain bytes.
-pub(crate) const fn is_flat(function: FunctionId) -> bool {
-    FLAT[function.index()].is_some()
-}
-
 /// What has been captured of one call.
 pub(crate) struct Capture<'a> {
     function: &'static Function,
@@ -53,18 +48,20 @@ impl<'a> Capture<'a> {
             self.arguments(thread, None);
         }
         let Some(flat) = self.flat else { return self.walk_inputs(thread) };
-        for input in flat.iter().filter(|pointer| !pointer.is_output) {
+        for pointer in flat.iter() {
+            let is_input = pointer.access == Access::In;
             // SAFETY: `flat` is this function's.
-            match unsafe { input.locate(self.params.as_ptr()) } {
+            match unsafe { pointer.locate(self.params.as_ptr()) } {
+                _ if pointer.access == Access::Out => {}
                 (0, _) => {}
-                (address, Some(len)) if thread.readable.is_on_stack(address, len) => {
-                    // SAFETY: just checked.
-                    unsafe { self.bytes(thread, input.offset.into(), address as *const u8, len) };
+                (address, Some(len))
+                    if thread.readable.is_on_stack(address, len)
+                            // SAFETY: just checked.
+                            && unsafe { pointer.record(self, thread, (address, len), is_input) } => {}
+                (address, _) if is_input && thread.readable.is_cheaper_later(address) => {
+                    self.postponed |= 1 << pointer.index
                 }
-                (address, _) if thread.readable.is_cheaper_later(address) => {
-                    self.postponed |= 1 << input.index
-                }
-                _ => self.param(thread, input.index, Trust::None, true),
+                _ => self.param(thread, pointer.index, Trust::None, is_input),
             }
         }
     }
@@ -76,17 +73,15 @@ impl<'a> Capture<'a> {
             self.arguments(thread, Some(value));
         }
         let Some(flat) = self.flat.filter(|_| value == 0) else { return self.walk_outputs(thread, value) };
-        let postponed = self.postponed;
-        for pointer in
-            flat.iter().filter(|pointer| pointer.is_output || postponed & (1 << pointer.index) != 0)
-        {
+        for pointer in flat.iter() {
             // SAFETY: `flat` is this function's.
             match unsafe { pointer.locate(self.params.as_ptr()) } {
+                _ if pointer.access == Access::In && self.postponed & (1 << pointer.index) == 0 => {}
                 (0, _) => {}
-                (address, Some(len)) if thread.readable.check(address, len, Trust::Accepted) => {
-                    // SAFETY: just checked.
-                    unsafe { self.bytes(thread, pointer.offset.into(), address as *const u8, len) };
-                }
+                (address, Some(len))
+                    if thread.readable.check(address, len, Trust::Accepted)
+                            // SAFETY: just checked.
+                            && unsafe { pointer.record(self, thread, (address, len), true) } => {}
                 _ => self.param(thread, pointer.index, Trust::Accepted, true),
             }
         }

@@ -187,7 +187,7 @@ impl Tracker {
         if key != own {
             self.retain(key);
             self.redirected += 1;
-            hints::change(handle, 1);
+            hints::add_stand_in(handle);
         }
         if before != own {
             self.release(before);

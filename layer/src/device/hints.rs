@@ -2,13 +2,26 @@
 //!
 //! It counts by hash, so it can say yes for an event of no interest, and never no for one of interest.
 
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
 use super::Handle;
 
 const BUCKETS: usize = 1 << 13;
 
 static COUNTS: [AtomicU32; BUCKETS] = [const { AtomicU32::new(0) }; BUCKETS];
+
+static ANY_STAND_IN: AtomicBool = AtomicBool::new(false);
+
+/// Whether any event has had a stand-in. In most programs none has, and a query needs no lock before the driver.
+#[inline(always)]
+pub(super) fn any_stand_in() -> bool {
+    ANY_STAND_IN.load(Ordering::Acquire)
+}
+
+pub(super) fn add_stand_in(event: Handle) {
+    ANY_STAND_IN.store(true, Ordering::Release);
+    change(event, 1);
+}
 
 #[inline(always)]
 fn count(event: Handle) -> &'static AtomicU32 {

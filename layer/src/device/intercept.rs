@@ -16,7 +16,7 @@ use super::mutable::NewSignal;
 use super::pools::NewPool;
 use super::submit::Submission;
 use super::tracker::{self, Tracker};
-use super::{Handle, concerns};
+use super::{Handle, concerns, hints};
 use crate::call::Forward;
 use crate::driver::{self, own};
 use crate::kernels::KnownKernels;
@@ -96,7 +96,7 @@ impl Intercepted {
     /// Call it before the driver runs.
     pub fn before(&mut self, thread: &mut Thread) {
         let shape = &SHAPES[self.call.id.index()];
-        if shape.hook == Hook::QueryEvent && !concerns(self.call.subject()) {
+        if shape.hook == Hook::QueryEvent && !(hints::any_stand_in() && concerns(self.call.subject())) {
             return;
         }
         self.locked(thread, |tracker, job, pending, replaced| {
@@ -187,7 +187,7 @@ impl Intercepted {
         let shows_progress = value == 0 && (hook != Hook::QueryEvent || concerns(self.original.subject()));
         let is_open =
             !matches!(self.pending, Pending::Nothing | Pending::Wait(..)) || !self.replaced.is_empty();
-        if !is_open && (!shows_progress || hook == Hook::UseEvents) {
+        if !is_open && (!shows_progress || hook == Hook::UseEvents || self.call.id == ids::zeEventHostReset) {
             return self.collected;
         }
         self.locked(thread, |tracker, job, pending, replaced| {

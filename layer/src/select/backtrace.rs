@@ -3,6 +3,7 @@
 use std::hash::BuildHasher;
 use std::ops::ControlFlow;
 use std::os::unix::fs::MetadataExt;
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use ddi_tables::FunctionId;
@@ -40,11 +41,20 @@ fn note(image: &Image) -> u32 {
     let hash = FxBuildHasher.hash_one(image.name());
     let id = (hash as u32).max(1);
     if NOTED[(hash >> u32::BITS) as usize % REMEMBERED_IMAGES].swap(id, Relaxed) != id {
-        let path =
-            if image.name().is_empty() { std::env::current_exe() } else { image.path().canonicalize() };
-        let path = path.unwrap_or_else(|_| image.path().into());
+        let path = mapped_file(image).unwrap_or_else(|| image.path().into());
         let modified = path.metadata().map_or(0, |file| file.mtime());
         session::note(Note::Image { id, path: path.to_string_lossy().into(), modified });
     }
     id
+}
+
+/// The program has no name as an image, and `/proc/self/exe` is the dynamic linker if that was asked to start it.
+fn mapped_file(image: &Image) -> Option<PathBuf> {
+    let start = format!("{:x}-", image.extent().start);
+    let mut mappings = std::fs::read_dir("/proc/self/map_files").ok()?.flatten();
+    mappings
+        .find(|mapping| mapping.file_name().to_string_lossy().starts_with(&start))?
+        .path()
+        .read_link()
+        .ok()
 }

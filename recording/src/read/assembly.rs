@@ -101,7 +101,7 @@ impl<'r> Assembly<'r> {
                 self.leave(operand, 0);
                 Some(body)
             } else if tag == record::POINTEE {
-                self.pointee(operand, body, !self.resyncing)
+                skip_if_bare(operand, body, entries).or_else(|| self.pointee(operand, body, !self.resyncing))
             } else if tag == record::MARK {
                 self.pass(operand);
                 (self.resyncing, *records) = (false, body);
@@ -283,4 +283,12 @@ impl<'r> Assembly<'r> {
         self.has_call = true;
         Some(Ticks(u64::MAX))
     }
+}
+
+/// What follows a pointee of `len` bytes, if that is the entry of a call that goes without its arguments.
+#[inline(always)]
+fn skip_if_bare<'a>(len: u32, body: &'a [u8], entries: &[Entry]) -> Option<&'a [u8]> {
+    let rest = body.get(WORD + padded(len as usize)..)?;
+    let (tag, _) = record::split(u32::from_le_bytes(*rest.first_chunk()?));
+    entries.get(tag.checked_sub(record::ENTER)? as usize)?.is_bare.then_some(rest)
 }

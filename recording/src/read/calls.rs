@@ -115,6 +115,7 @@ impl<'r> Calls<'r> {
         Some(index)
     }
 
+    #[inline(always)]
     fn advance(&mut self, index: usize) -> Option<Ticks> {
         let time = self.cursors[index].as_mut()?.advance(&mut self.unpacker);
         if time.is_none() {

@@ -59,3 +59,22 @@ fn damaged_text_is_never_the_same_and_its_line_is_named() {
     assert!(diff(TROUBLE, &path, run.recording(), &["--calls"]).stderr.contains("log --canonical --calls"));
     assert!(diff(TROUBLE, &path, run.recording(), &["--timing"]).stderr.contains("has no times"));
 }
+
+#[test]
+fn an_extra_copy_in_a_loop_over_pooled_buffers_adds_and_removes_no_launch() {
+    const COPY: &str = "  copy zeCommandListAppendMemoryCopy \"device to host\" bytes=1\n";
+    let folder = tempfile::tempdir().unwrap();
+    let turn = |buffers: [u32; 2]| {
+        let launch =
+            |(name, buffer)| format!("  launch zeCommandListAppendLaunchKernel \"{name}\" arg0={buffer}\n");
+        String::from_iter(["a", "b"].into_iter().zip(buffers).map(launch))
+    };
+    let runs = [("old", turn([1, 1]) + &turn([2, 2])), ("new", turn([2, 2]) + COPY + &turn([3, 2]))];
+    let [old, new] = runs.map(|(name, work)| {
+        let path = folder.path().join(name).with_extension("txt");
+        fs::write(&path, format!("zetrace canonical 1 work\nordered\nstream\n{work}end\n")).unwrap();
+        path
+    });
+    let text = diff(DIFFERENT, old, new, &[]).stdout;
+    assert_eq!([" added ", " removed "].map(|word| text.matches(word).count()), [1, 0], "{text}");
+}

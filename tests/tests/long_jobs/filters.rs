@@ -65,6 +65,14 @@ fn only_the_chosen_ranks_write_or_say_anything() {
 }
 
 #[test]
+fn a_backtrace_names_the_frames_of_a_program_that_the_dynamic_linker_started() {
+    let run = scenario("allocates").through("/lib64/ld-linux-x86-64.so.2");
+    let log = run.traced().env("ZETRACE_STACKS", "zeMemAlloc*").succeed().log();
+    let frames = log.calls_to("zeMemAllocShared")[0]["backtrace"].to_string();
+    assert!(frames.contains("allocate_here() at "), "{frames}");
+}
+
+#[test]
 fn backtraces_are_addresses_at_exit_and_have_names_and_lines_when_read() {
     let outcome = scenario("allocates").traced().env("ZETRACE_STACKS", "zeMemAlloc*").succeed();
     let (log, trace) = (outcome.log(), outcome.trace());
