@@ -35,7 +35,7 @@ struct Entry {
     /// What a wait waits for.
     awaits: Option<Rc<Cell<Origin>>>,
     submitted: Nanos,
-    call: Evidence,
+    call: Rc<Evidence>,
 }
 
 /// One wait of a chain.
@@ -75,8 +75,10 @@ pub(super) struct Pending {
 impl Pending {
     #[inline]
     pub fn track(&mut self, call: &CallView, witness: Witness) -> Option<()> {
-        for order in call.orders {
-            self.add(call.subject()?, order, call, witness);
+        if !call.orders.is_empty() {
+            // Finding it reads all the call's facts, and a replay has as many of those as orders.
+            let (queue, evidence) = (call.subject()?, Rc::new(witness.brief(call)));
+            call.orders.iter().for_each(|order| self.add(queue, order, call, &evidence));
         }
         for (object, _) in call.objects.changed().iter().filter(|(_, change)| *change == Change::Destroyed) {
             self.queues.remove(object);
@@ -116,7 +118,7 @@ impl Pending {
         Some(())
     }
 
-    fn add(&mut self, queue: ObjectName, order: &Order, call: &CallView, witness: Witness) {
+    fn add(&mut self, queue: ObjectName, order: &Order, call: &CallView, evidence: &Rc<Evidence>) {
         self.entries += 1;
         let (number, mut awaits) = (self.entries, None);
         match *order {
@@ -133,13 +135,7 @@ impl Pending {
             entries.pop_front();
         }
         let submitted = call.end.unwrap_or(call.start);
-        entries.push_back(Entry {
-            number,
-            order: order.clone(),
-            awaits,
-            submitted,
-            call: witness.brief(call),
-        });
+        entries.push_back(Entry { number, order: order.clone(), awaits, submitted, call: evidence.clone() });
     }
 
     /// Those that wait for a signal from nowhere are waiting for the next one.
