@@ -106,7 +106,9 @@ fn a_million_launches_keep_memory_and_lent_events_flat() {
 
 #[test]
 fn a_list_with_more_commands_than_immediate_ones_are_lent_events_is_timed_whole() {
-    let outcome = scenario("long_list").env("ZE_SOFTWARE_DRIVER_LOG", "").env("ZETRACE_EXPORT", "none");
+    let outcome = scenario("list_beyond_the_immediate_limit")
+        .env("ZE_SOFTWARE_DRIVER_LOG", "")
+        .env("ZETRACE_EXPORT", "none");
     let outcome = outcome.traced().succeed();
     let summary = process::stdout(product::zetrace().arg("summary").arg(outcome.recording()));
     assert!(summary.contains("40,001 commands executed: 40,001 timed"), "{summary}");

@@ -107,7 +107,7 @@ SCENARIO(million) {
     await(list);
 }
 
-SCENARIO(long_list) {
+SCENARIO(list_beyond_the_immediate_limit) {
     Kernel kernel = new_kernel("k ns=100 group_ns=0");
     List list = regular(), other = immediate();
     for (int index = 0; index < 40000; index++)
