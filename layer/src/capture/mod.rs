@@ -48,20 +48,19 @@ impl<'a> Capture<'a> {
             self.arguments(thread, None);
         }
         let Some(flat) = self.flat else { return self.walk_inputs(thread) };
-        for pointer in flat.iter() {
-            let is_input = pointer.access == Access::In;
+        for pointer in flat.iter().filter(|pointer| pointer.access != Access::Out) {
             // SAFETY: `flat` is this function's.
-            match unsafe { pointer.locate(self.params.as_ptr()) } {
-                _ if pointer.access == Access::Out => {}
-                (0, _) => {}
-                (address, Some(len))
-                    if thread.readable.is_on_stack(address, len)
-                            // SAFETY: just checked.
-                            && unsafe { pointer.record(self, thread, (address, len), is_input) } => {}
-                (address, _) if is_input && thread.readable.is_cheaper_later(address) => {
-                    self.postponed |= 1 << pointer.index
-                }
-                _ => self.param(thread, pointer.index, Trust::None, is_input),
+            let (address @ 1.., len) = (unsafe { pointer.locate(self.params.as_ptr()) }) else { continue };
+            let is_input = pointer.access == Access::In;
+            let len = len.filter(|&len| thread.readable.is_on_stack(address, len));
+            // SAFETY: just checked.
+            if len.is_some_and(|len| unsafe { pointer.record(self, thread, (address, len), is_input) }) {
+                continue;
+            }
+            if is_input && thread.readable.is_cheaper_later(address) {
+                self.postponed |= 1 << pointer.index;
+            } else {
+                self.param(thread, pointer.index, Trust::None, is_input);
             }
         }
     }
@@ -74,15 +73,15 @@ impl<'a> Capture<'a> {
         }
         let Some(flat) = self.flat.filter(|_| value == 0) else { return self.walk_outputs(thread, value) };
         for pointer in flat.iter() {
+            if pointer.access == Access::In && self.postponed & (1 << pointer.index) == 0 {
+                continue;
+            }
             // SAFETY: `flat` is this function's.
-            match unsafe { pointer.locate(self.params.as_ptr()) } {
-                _ if pointer.access == Access::In && self.postponed & (1 << pointer.index) == 0 => {}
-                (0, _) => {}
-                (address, Some(len))
-                    if thread.readable.check(address, len, Trust::Accepted)
-                            // SAFETY: just checked.
-                            && unsafe { pointer.record(self, thread, (address, len), true) } => {}
-                _ => self.param(thread, pointer.index, Trust::Accepted, true),
+            let (address @ 1.., len) = (unsafe { pointer.locate(self.params.as_ptr()) }) else { continue };
+            let len = len.filter(|&len| thread.readable.check(address, len, Trust::Accepted));
+            // SAFETY: just checked.
+            if !len.is_some_and(|len| unsafe { pointer.record(self, thread, (address, len), true) }) {
+                self.param(thread, pointer.index, Trust::Accepted, true);
             }
         }
     }
