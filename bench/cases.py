@@ -81,6 +81,8 @@ class Case:
     environment: tuple[tuple[str, str], ...] = ()
     # A round takes the least of so many runs of each variant.
     best_of: int = 1
+    # Whether each timed run writes hundreds of megabytes, and so needs memory that was in use just before.
+    warms_memory: bool = False
     # If set, a round's processes live side by side and take so many turns each.
     turns: int = 0
     # A shorter run, since tracing-chrome takes a kilobyte of memory for each call.
@@ -166,6 +168,7 @@ def whole_process(function: str) -> Case:
         ),
         variants=(*TRACERS, Variant.CALLBACKS),
         rounds=7,
+        warms_memory=True,
     )
 
 

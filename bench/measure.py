@@ -16,6 +16,8 @@ from .commands import Commands
 from .process import BenchError, Command, run, run_in_turns
 
 MILLION = 1e6
+MIB = 1 << 20
+WARMED_MIB = 1024
 
 Sample = dict[str, float]
 
@@ -60,6 +62,8 @@ def _run_in_a_row(commands: Commands, result: Result, variants: list[Variant]) -
     samples = {}
     for variant in variants:
         with tempfile.TemporaryDirectory(dir=FOLDER) as folder:
+            if result.case.warms_memory:
+                _warm_memory()
             finished = run(commands.command(result.case, variant), Path(folder))
             samples[variant] = json.loads(finished.stdout) | {
                 "process_ms": finished.ms,
@@ -68,6 +72,12 @@ def _run_in_a_row(commands: Commands, result: Result, variants: list[Variant]) -
             }
             _examine(commands, result, variant, Path(folder), samples[variant])
     return samples
+
+
+def _warm_memory() -> None:
+    """A virtual machine gives idle memory back to its host, and whoever next writes a file pays for its return."""
+    with tempfile.TemporaryFile(dir=FOLDER) as file:
+        file.writelines(itertools.repeat(bytes(MIB), WARMED_MIB))
 
 
 def _run_in_turns(commands: Commands, result: Result, variants: list[Variant]) -> dict[Variant, Sample]:
@@ -113,6 +123,7 @@ def _read_recording(zetrace: Path, case: Case, folder: Path, sample: Sample) -> 
     seconds = {}
     export = Command((zetrace, "export", recording, "-o", trace))
     if case.mode is Mode.READ:
+        _warm_memory()
         seconds["export_rate"] = run(export).seconds
         seconds["log_rate"] = run(Command((zetrace, "log", recording)), keep_stdout=False).seconds
         summary = run(Command((zetrace, "summary", "--format", "json", recording)))
