@@ -75,7 +75,7 @@ def _run_in_a_row(commands: Commands, result: Result, variants: list[Variant]) -
 
 
 def _warm_memory() -> None:
-    """A virtual machine gives idle memory back to its host, and whoever next writes a file pays for its return."""
+    """A virtual machine gives idle memory to its host, and the next to write a file pays for its return."""
     with tempfile.TemporaryFile(dir=FOLDER) as file:
         file.writelines(itertools.repeat(bytes(MIB), WARMED_MIB))
 
