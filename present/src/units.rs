@@ -18,6 +18,11 @@ pub fn count(number: u64) -> String {
     }
 }
 
+/// Such as `1 call` or `1,200 calls`.
+pub fn counted(number: u64, one: &str, several: &str) -> String {
+    format!("{} {}", count(number), if number == 1 { one } else { several })
+}
+
 /// Three significant digits of the largest unit that fits. The first unit has no fractions.
 fn scaled(mut value: f64, step: f64, units: &[&str]) -> String {
     let mut unit = 0;

@@ -83,8 +83,3 @@ pub fn some_of(names: &[impl std::borrow::Borrow<str>]) -> String {
         _ => names.join(", "),
     }
 }
-
-/// Such as `1 call` or `1,200 calls`.
-pub fn counted(count: u64, one: &str, several: &str) -> String {
-    format!("{} {}", units::count(count), if count == 1 { one } else { several })
-}

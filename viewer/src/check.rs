@@ -8,9 +8,10 @@ use anyhow::{Context, Result};
 use zetrace_analysis::check::{Evidence, Finding, POOLED, Report, Severity, check};
 use zetrace_present::colour::{self, BAD, ColorChoice, FAINT, GOOD, WARNING, paint};
 use zetrace_present::table;
+use zetrace_present::units::counted;
 use zetrace_timeline::printable;
 
-use crate::answer::{self, Format, counted, some_of};
+use crate::answer::{self, Format, some_of};
 use crate::{TROUBLE, sheet};
 
 const FINDINGS: u8 = 1;

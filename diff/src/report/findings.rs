@@ -4,9 +4,10 @@ use std::cmp::Reverse;
 use std::collections::VecDeque;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use zetrace_present::units::counted;
 
 use super::naming::{brief, clip};
-use super::{Change, Edit, Ignored, Line, Sides, counted};
+use super::{Change, Edit, Ignored, Line, Sides};
 use crate::differences::{Difference, Row, present};
 use crate::matching::{Matching, NEW, OLD};
 use crate::noise::Excuse;
@@ -144,7 +145,7 @@ impl<'a> Findings<'a> {
         };
         let stream = matching.stream_name(side, id);
         let mut notes: Vec<String> = stream.iter().map(|stream| format!("on {stream}")).collect();
-        notes.extend((count > 1).then(|| counted(count, "time")));
+        notes.extend((count > 1).then(|| counted(count, "time", "times")));
         notes.extend(values_vary.then(|| "values vary".to_owned()));
         let notes = if notes.is_empty() { String::new() } else { format!(" ({})", notes.join(", ")) };
         Change {

@@ -9,7 +9,7 @@ mod naming;
 mod text;
 
 use serde::Serialize;
-use zetrace_present::units;
+use zetrace_present::units::{self, counted};
 
 use crate::run::{Scope, Totals};
 use crate::symbols::Kind;
@@ -141,7 +141,7 @@ impl Report {
             Verdict::Same => format!("same: the runs {subject}"),
             Verdict::Incomplete => "incomplete: there is no telling whether the runs are the same".to_owned(),
             Verdict::Different if changes == 0 => "different: the runs have other processes".to_owned(),
-            Verdict::Different => format!("different: {}", counted(changes as u64, "change")),
+            Verdict::Different => format!("different: {}", counted(changes as u64, "change", "changes")),
         };
         let affected = self.processes.iter().filter(|process| process.verdict == self.verdict).count();
         match self.processes.len() {
@@ -234,11 +234,6 @@ impl Line {
 
 impl Ignored {
     fn text(&self) -> String {
-        format!("{}: {} ({})", self.by, self.what, counted(self.count, "time"))
+        format!("{}: {} ({})", self.by, self.what, counted(self.count, "time", "times"))
     }
-}
-
-/// Such as `1 change` or `1,200 changes`.
-fn counted(count: u64, noun: &str) -> String {
-    format!("{} {noun}{}", units::count(count), if count == 1 { "" } else { "s" })
 }

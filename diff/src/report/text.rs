@@ -1,10 +1,11 @@
 //! The report for a terminal. Unless it is verbose, one change fits one screen and many fit a few.
 
 use zetrace_present::colour::{BAD, FAINT, GOOD, STRONG, WARNING, paint};
+use zetrace_present::units::counted;
 use zetrace_timeline::printable;
 
 use super::naming::clip;
-use super::{Process, Report, TIMING_HEAD, TOTALS_HEAD, Verdict, counted, time_row};
+use super::{Process, Report, TIMING_HEAD, TOTALS_HEAD, Verdict, time_row};
 use crate::timing::Pace;
 
 pub(super) const CHANGES_SHOWN: usize = 20;
@@ -88,7 +89,8 @@ impl Process {
 
 /// The line that stands for what a list leaves out.
 pub(super) fn rest(all: usize, shown: usize, noun: &str) -> Option<String> {
-    (all > shown).then(|| format!("and {}; --verbose lists all", counted((all - shown) as u64, noun)))
+    let left_out = || counted((all - shown) as u64, noun, &format!("{noun}s"));
+    (all > shown).then(|| format!("and {}; --verbose lists all", left_out()))
 }
 
 /// After an empty line, unless it has no rows.

@@ -13,6 +13,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use nix::unistd::{AccessFlags, access};
+use zetrace_present::units::counted;
 use zetrace_recording::Note;
 use zetrace_settings::{Layers, Settings};
 use zetrace_timeline::printable;
@@ -80,7 +81,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         println!("Tracing works.");
         return Ok(ExitCode::SUCCESS);
     }
-    println!("{} to fix.", crate::answer::counted(report.problems as u64, "problem", "problems"));
+    println!("{} to fix.", counted(report.problems as u64, "problem", "problems"));
     Ok(FINDINGS.into())
 }
 

@@ -4,12 +4,13 @@ use std::path::PathBuf;
 
 use zetrace_analysis::Job;
 use zetrace_analysis::summary::{Row, Summary, summarise};
-use zetrace_present::{table, units};
+use zetrace_present::table;
+use zetrace_present::units::{self, counted};
 use zetrace_recording::read::Recording;
 use zetrace_timeline::printable;
 
 use super::sections::share;
-use crate::answer::{counted, size_of_all, some_of};
+use crate::answer::{size_of_all, some_of};
 
 /// Recordings of this size take about a second to read.
 const QUICK_BYTES: u64 = 32 << 20;
