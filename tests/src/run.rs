@@ -66,6 +66,11 @@ impl Run {
         Self::new(cache::rig_runner()).arg(program).env("FAKEXE_DEVICE", device.name())
     }
 
+    /// A run of a Python script of `tests/clients` on Intel's driver.
+    pub fn client(script: &str, device: Device) -> Self {
+        Self::on_rig(cache::client_python(), device).arg(cache::test_file("clients").join(script))
+    }
+
     /// Chooses the loader, by setting `LD_LIBRARY_PATH`.
     pub fn loader(self, loader: Loader) -> Self {
         match loader {

@@ -21,16 +21,12 @@ impl Adapter {
     }
 }
 
-fn python(script: &str, device: Device) -> Run {
-    Run::on_rig(cache::client_python(), device).arg(cache::test_file("clients").join(script))
-}
-
 fn dpnp(script: &str, device: Device, adapter: Adapter) -> Run {
     let use_v2 = match adapter {
         Adapter::V1 => "0",
         Adapter::V2 => "1",
     };
-    python(script, device).env("SYCL_UR_USE_LEVEL_ZERO_V2", use_v2)
+    Run::client(script, device).env("SYCL_UR_USE_LEVEL_ZERO_V2", use_v2)
 }
 
 fn lstopo() -> Run {
@@ -132,7 +128,7 @@ fn dpnp_with_threads_and_onemkl_is_traced_unchanged_on_the_second_adapter() {
 
 #[test]
 fn pyzes_is_traced_unchanged_with_its_sysman_calls() {
-    let run = python("pyzes_example.py", Device::Bmg);
+    let run = Run::client("pyzes_example.py", Device::Bmg);
     let calls = ["zesInit", "zesDeviceGetProperties", "zesMemoryGetState", "zesFrequencyGetState"];
     let (log, _) = assert_traced_faithfully(run, "modelName: Intel(R) Arc(TM) B580 Graphics", &calls);
     let properties = &log.calls_to("zesDeviceGetProperties")[0]["args"]["pProperties"];

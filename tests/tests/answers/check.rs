@@ -128,11 +128,13 @@ fn advice_does_not_change_the_exit_status() {
 
 #[test]
 fn the_real_clients_have_no_error() {
-    let python = |script: &str| {
-        Run::on_rig(cache::client_python(), Device::Bmg).arg(cache::test_file("clients").join(script))
-    };
-    let dpnp = |use_v2| python("more_dpnp.py").env("SYCL_UR_USE_LEVEL_ZERO_V2", use_v2);
-    for run in [dpnp("0"), dpnp("1"), python("pyzes_example.py"), Run::on_rig(cache::lstopo(), Device::Bmg)] {
+    let dpnp = |use_v2| Run::client("more_dpnp.py", Device::Bmg).env("SYCL_UR_USE_LEVEL_ZERO_V2", use_v2);
+    for run in [
+        dpnp("0"),
+        dpnp("1"),
+        Run::client("pyzes_example.py", Device::Bmg),
+        Run::on_rig(cache::lstopo(), Device::Bmg),
+    ] {
         let found = findings(&run.traced().env("ZETRACE_EXPORT", "none").succeed(), 0);
         assert!(
             ["error", "leak", "warning"].iter().all(|kind| with(&found, "kind", kind).is_empty()),

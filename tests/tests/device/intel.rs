@@ -3,7 +3,7 @@
 //! The driver has no clones, and loses runs of a list that is submitted while it is pending. Only graphs are
 //! replayed back to back here.
 
-use zetrace_tests::{Device, Run, cache};
+use zetrace_tests::{Device, Run};
 
 use crate::scenario::{RIG_LOG, on_rig};
 use crate::timeline::Timeline;
@@ -155,7 +155,7 @@ fn slices_are_right_across_a_wrap_of_either_clock() {
 }
 
 fn assert_each_launch_of_more_dpnp_is_timed(use_second_adapter: &str) {
-    let run = Run::on_rig(cache::client_python(), Device::Bmg).arg(cache::test_file("clients/more_dpnp.py"));
+    let run = Run::client("more_dpnp.py", Device::Bmg);
     let run = run.env("SYCL_UR_USE_LEVEL_ZERO_V2", use_second_adapter).env("FAKEXE_LOG", RIG_LOG);
     let outcome = run.traced().succeed();
     let timeline = Timeline::of(&outcome);

@@ -15,21 +15,25 @@ fn assert_quiet(run: Run, noise_runs: usize, flags: &[&str]) {
     }
 }
 
-fn python(script: &str) -> Run {
-    Run::on_rig(cache::client_python(), Device::Bmg).arg(cache::test_file("clients").join(script))
-}
-
 #[test]
 fn dpnp_raises_no_alarm_on_either_adapter() {
     for use_v2 in ["0", "1"] {
-        assert_quiet(python("tiny_dpnp.py").env("SYCL_UR_USE_LEVEL_ZERO_V2", use_v2), 0, &[]);
+        assert_quiet(
+            Run::client("tiny_dpnp.py", Device::Bmg).env("SYCL_UR_USE_LEVEL_ZERO_V2", use_v2),
+            0,
+            &[],
+        );
     }
 }
 
 #[test]
 fn dpnp_with_threads_raises_no_alarm_with_two_noise_runs_on_either_adapter() {
     for use_v2 in ["0", "1"] {
-        assert_quiet(python("more_dpnp.py").env("SYCL_UR_USE_LEVEL_ZERO_V2", use_v2), 2, &[]);
+        assert_quiet(
+            Run::client("more_dpnp.py", Device::Bmg).env("SYCL_UR_USE_LEVEL_ZERO_V2", use_v2),
+            2,
+            &[],
+        );
     }
 }
 
@@ -45,6 +49,6 @@ fn a_dpnp_loop_over_temporaries_raises_no_alarm_if_allocations_are_ignored() {
 
 #[test]
 fn pyzes_and_lstopo_raise_no_alarm() {
-    assert_quiet(python("pyzes_example.py"), 0, &[]);
+    assert_quiet(Run::client("pyzes_example.py", Device::Bmg), 0, &[]);
     assert_quiet(Run::on_rig(cache::lstopo(), Device::Bmg), 0, &[]);
 }

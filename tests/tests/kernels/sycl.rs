@@ -1,13 +1,13 @@
 //! dpnp's kernels, which SYCL's two adapters launch in different ways.
 
 use serde_json::{Value, json};
-use zetrace_tests::{Device, Run, cache};
+use zetrace_tests::{Device, Run};
 
 use crate::scenario::*;
 
 /// The launches, each as its name, its shape and its arguments.
 fn launched_by(use_v2: &str, function: &str, adapter: &str) -> Vec<Value> {
-    let run = Run::on_rig(cache::client_python(), Device::Bmg).arg(cache::test_file("clients/tiny_dpnp.py"));
+    let run = Run::client("tiny_dpnp.py", Device::Bmg);
     let outcome = run.env("SYCL_UR_USE_LEVEL_ZERO_V2", use_v2).traced().succeed();
     assert_eq!(outcome.trace().slices_named("linear_sequence_step_kernel<float>").len(), 2);
     for kernel in listed(&outcome, "kernels") {
