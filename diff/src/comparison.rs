@@ -10,14 +10,15 @@ use crate::input::{Input, Place};
 use crate::matching::{Mask, Matching, NEW, OLD};
 use crate::noise::Noise;
 use crate::report::{Findings, Process, Reason, Report, Sides, Verdict};
-use crate::rules::{Applied, Idle, Rules, allocations};
+use crate::rules::allocations::{Allocations, Kinds};
+use crate::rules::{Applied, Idle, Rules};
 use crate::run::{Run, Scope};
 use crate::symbols::{Interner, Symbols};
 use crate::timing::{self, Pace, Time, Times};
 use crate::{Error, side_by_side};
 
-const POOL_HINT: &str = "only allocations and pointers into them differ, as they can between equal runs of a \
-                         program that pools its memory; --ignore-allocations leaves them out";
+const POOL_HINT: &str = "only the use and the number of equal allocations differ, as they can between equal runs \
+                         of a program that pools its memory; --allocations pooled leaves that out";
 
 /// How to compare.
 #[derive(Default)]
@@ -28,8 +29,8 @@ pub struct Options {
     pub noise: Vec<Vec<PathBuf>>,
     /// What is not compared.
     pub rules: Rules,
-    /// Whether allocations, and which of them a pointer is in, are not compared either.
-    pub ignores_allocations: bool,
+    /// How allocations are compared. By default, as suits the runs.
+    pub allocations: Option<Allocations>,
     /// If times are compared too, the fraction by which one must change to count.
     pub timing_threshold: Option<f64>,
 }
@@ -72,7 +73,7 @@ pub fn compare(baseline: &[PathBuf], new: &[PathBuf], options: &Options) -> Resu
     }
     let mut warnings = idle.warnings();
     let mut different = processes.iter().filter(|process| process.verdict == Verdict::Different).peekable();
-    if different.peek().is_some() && different.all(|process| process.only_allocations_differ) {
+    if different.peek().is_some() && different.all(|process| process.may_be_pooled) {
         warnings.push(POOL_HINT.to_owned());
     }
     let paces = processes.iter().flat_map(|process| &process.timing).map(|time| time.verdict);
@@ -110,25 +111,27 @@ fn compare_process(
     idle.look_at(&runs, &symbols);
     let mut mask = Mask::default();
     let applied = Applied::new(&options.rules, &symbols, &mut mask);
-    if options.ignores_allocations {
-        allocations::mask(&runs, &symbols, &mut mask);
+    let kinds = Kinds::of(&runs, &symbols);
+    let allocations = options.allocations.unwrap_or_else(|| Allocations::suiting(&runs));
+    if allocations != Allocations::Exact {
+        kinds.mask(&mut mask);
     }
     let noise = Noise::learn(pair[OLD], others, &symbols, &mut mask);
     let matching = Matching::new(pair, &symbols, &mask);
-    let goes_beyond_allocations = Cell::new(false);
+    let goes_beyond_pool = Cell::new(false);
     let reason_for = |difference: &_| {
-        let is_allocation = allocations::explain(&matching, difference);
+        let is_excused = |rule| kinds.excuse(rule, &matching, difference);
         let reason = applied
             .rule_for(difference)
             .map(Reason::Rule)
-            .or((is_allocation && options.ignores_allocations).then_some(Reason::Allocations))
+            .or_else(|| is_excused(allocations).then_some(Reason::Allocations(allocations)))
             .or_else(|| noise.excuse(&matching, difference).map(Reason::Noise));
-        goes_beyond_allocations.update(|so_far| so_far || reason.is_none() && !is_allocation);
+        goes_beyond_pool.update(|so_far| so_far || reason.is_none() && !is_excused(Allocations::Pooled));
         reason
     };
     let findings = Findings::new(&matching, &reason_for);
     (process.first_divergence, process.changes) = findings.changes();
-    process.only_allocations_differ = !process.changes.is_empty() && !goes_beyond_allocations.get();
+    process.may_be_pooled = options.allocations.is_none() && !process.changes.is_empty() && !goes_beyond_pool.get();
     process.ignored = findings.ignored(&options.rules);
     process.totals = Some(pair.map(|run| run.totals).into());
 

@@ -29,6 +29,7 @@ pub use input::canonical_texts_in;
 use input::read_text;
 pub use report::{Report, Verdict};
 pub use rules::Rules;
+pub use rules::allocations::Allocations;
 pub use run::Scope;
 use symbols::{Interner, Symbols};
 pub use timing::Pace;

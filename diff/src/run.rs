@@ -99,6 +99,8 @@ pub struct Run {
     /// What it leaves out on purpose.
     pub filters: Vec<String>,
     pub totals: Totals,
+    /// Whether it is chance which blocks of memory its commands were given.
+    pub has_raced_pool: bool,
     /// Canonical text does not say what the host polled in vain, nor when it learned of an end.
     pub is_text: bool,
     pub entries: Vec<Entry>,

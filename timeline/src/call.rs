@@ -75,6 +75,11 @@ impl<'a> CallView<'a> {
         self.raw.call.function
     }
 
+    /// The file name of the library that made it, where that is recorded. The program's own is empty.
+    pub fn caller(&self) -> Option<&'a str> {
+        self.facts.iter().find_map(|fact| if let Fact::Caller(file) = fact { Some(&**file) } else { None })
+    }
+
     /// Whether it returned, and with no error.
     #[inline]
     pub fn succeeded(&self) -> bool {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use zetrace_diff::{Options, Pace, Rules, Scope, Verdict};
+use zetrace_diff::{Allocations, Options, Pace, Rules, Scope, Verdict};
 use zetrace_present::colour::{self, ColorChoice};
 use zetrace_timeline::printable;
 
@@ -32,9 +32,9 @@ pub struct Args {
     /// Read rules from a TOML file (repeatable)
     #[arg(long, value_name = "FILE")]
     ignore_file: Vec<PathBuf>,
-    /// Ignore allocations, and which of them a pointer is in: for a program with a memory pool, as any in dpnp
-    #[arg(long, conflicts_with = "calls")]
-    ignore_allocations: bool,
+    /// How to compare allocations and pointers into them [default: pooled if threads share SYCL's pool, else exact]
+    #[arg(long, value_enum, ignore_case = true, value_name = "HOW", conflicts_with = "calls")]
+    allocations: Option<AllocationRule>,
     /// Also compare the time of each kernel and function
     #[arg(long)]
     timing: bool,
@@ -71,6 +71,17 @@ enum Format {
     Markdown,
     #[value(alias = "htm")]
     Html,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum AllocationRule {
+    /// Each one counts, and each pointer with its offset
+    Exact,
+    /// Those of one size stand for each other, however many there are
+    Pooled,
+    /// All stand for each other
+    #[value(alias = "ignore")]
+    Ignored,
 }
 
 fn fraction(text: &str) -> Result<f64, &'static str> {
@@ -112,7 +123,11 @@ pub fn run(args: Args) -> Result<ExitCode> {
         scope: scope(args.calls),
         noise: args.noise.iter().map(|argument| find(argument)).collect::<Result<_>>()?,
         rules: rules(&args)?,
-        ignores_allocations: args.ignore_allocations,
+        allocations: args.allocations.map(|rule| match rule {
+            AllocationRule::Exact => Allocations::Exact,
+            AllocationRule::Pooled => Allocations::Pooled,
+            AllocationRule::Ignored => Allocations::Ignored,
+        }),
         timing_threshold: args.timing.then_some(args.threshold),
     };
     let (baseline, new) = (find(&args.baseline)?, find(&args.new)?);

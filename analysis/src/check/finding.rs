@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::{Map, Value};
 use zetrace_recording::read::Recording;
-use zetrace_recording::{Fact, Nanos};
+use zetrace_recording::Nanos;
 use zetrace_timeline::CallView;
 use zetrace_timeline::show::Text;
 
@@ -120,10 +120,7 @@ impl<'r> Witness<'r> {
         call.show_params(&mut Text::new(&mut text));
         let text = String::from_utf8_lossy(&text);
         let kept = &text[..text.floor_char_boundary(MAX_ARGUMENTS_BYTES)];
-        let library = call.facts.iter().find_map(|fact| match fact {
-            Fact::Caller(file) => Some(if file.is_empty() { self.program } else { file }.to_owned()),
-            _ => None,
-        });
+        let library = call.caller().map(|file| if file.is_empty() { self.program } else { file }.to_owned());
         Evidence {
             arguments: Some(if kept.len() < text.len() { format!("{kept}…") } else { kept.to_owned() }),
             result: Some(call.shown_result().spelling()),

@@ -14,6 +14,8 @@ const VERSION: &str = "1";
 const ORDERED: &str = "ordered";
 const UNORDERED: &str = "unordered";
 const STREAM: &str = "stream";
+/// The line for [`crate::run::Run::has_raced_pool`].
+const POOLED: &str = "pooled";
 /// The last line, without which the text was cut short.
 const END: &str = "end";
 /// The value of `host_wait` where the host learned of the end without blocking.

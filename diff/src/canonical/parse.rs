@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{END, MAGIC, ORDERED, POLLED, SIGNALLERS, STREAM, UNORDERED, VERSION};
+use super::{END, MAGIC, ORDERED, POLLED, POOLED, SIGNALLERS, STREAM, UNORDERED, VERSION};
 use crate::run::{EntryId, Field, Run, Scope, Stream, Value};
 use crate::spelling::{read_bare, read_hex};
 use crate::symbols::{HOST_WAIT, Interner, Kind, WAITS};
@@ -107,6 +107,7 @@ impl<'a> Parser<'a, '_> {
             "rank" => run.rank = Some(words.number()?),
             "filter" => run.filters.push(words.quoted()?),
             "gap" => run.gaps.push(words.quoted()?),
+            POOLED => run.has_raced_pool = true,
             "launches" => run.totals.launches = words.number()?,
             "bytes_copied" => run.totals.bytes_copied = words.number()?,
             "waits" => run.totals.waits = words.number()?,

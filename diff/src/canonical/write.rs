@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::order::Order;
-use super::{END, MAGIC, ORDERED, POLLED, SIGNALLERS, STREAM, UNORDERED, VERSION};
+use super::{END, MAGIC, ORDERED, POLLED, POOLED, SIGNALLERS, STREAM, UNORDERED, VERSION};
 use crate::run::{EntryId, NONE, Run, Scope};
 use crate::spelling::{quote, spell};
 use crate::symbols::{HOST_WAIT_TEXT, Symbols, WAITS_TEXT};
@@ -52,12 +52,15 @@ fn write_head(run: &Run, out: &mut impl Write) -> io::Result<()> {
     run.rank.iter().try_for_each(|rank| writeln!(out, "rank {rank}"))?;
     run.filters.iter().try_for_each(|filter| writeln!(out, "filter {}", quote(filter)))?;
     run.gaps.iter().try_for_each(|gap| writeln!(out, "gap {}", quote(gap)))?;
+    if run.has_raced_pool {
+        writeln!(out, "{POOLED}")?;
+    }
     let totals = run.totals;
     writeln!(out, "launches {}\nbytes_copied {}", totals.launches, totals.bytes_copied)?;
     if run.scope == Scope::Calls {
         writeln!(out, "waits {}", totals.waits)?;
     }
-    let is_steady = run.ordered_objects == run.objects.len() && run.scope == Scope::Work;
+    let is_steady = run.ordered_objects == run.objects.len() && run.scope == Scope::Work && !run.has_raced_pool;
     totals.peak_memory.filter(|_| is_steady).iter().try_for_each(|bytes| writeln!(out, "peak_memory {bytes}"))
 }
 

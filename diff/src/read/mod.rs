@@ -6,6 +6,7 @@ mod events;
 mod fields;
 mod lists;
 mod markers;
+mod pool;
 mod tally;
 mod work;
 
@@ -27,6 +28,7 @@ pub fn read(recording: &Recording, scope: Scope, interner: Interner) -> Run {
     let effects = effect::effects(recording.schema());
     let mut work = work::WorkReader::new(effects.len(), recording.threads().first().map(|thread| thread.tid));
     let (mut calls, mut tally) = (calls::CallReader::default(), tally::Tally::default());
+    let mut pool = pool::Pool::default();
     let Ok(()) = replay_calls::<Infallible>(recording, |event| {
         let (Event::Call(call) | Event::Hidden(call)) = event else { return Ok(()) };
         let (effect, is_hidden) = (effects[call.function_id().index()], matches!(event, Event::Hidden(_)));
@@ -37,6 +39,7 @@ pub fn read(recording: &Recording, scope: Scope, interner: Interner) -> Run {
             builder.note_addresses(call);
         }
         tally.track(call, effect);
+        pool.track(call, effect);
         match scope {
             Scope::Work => work.track(call, effect, &tally.images, &mut builder),
             Scope::Calls if is_hidden => {}
@@ -49,6 +52,7 @@ pub fn read(recording: &Recording, scope: Scope, interner: Interner) -> Run {
     }
     let mut run = builder.run;
     (run.totals, run.gaps) = (tally.totals(), recording.gaps().iter().map(ToString::to_string).collect());
+    run.has_raced_pool = scope == Scope::Work && pool.is_raced;
     // Two runs can be filtered alike, but what a ring drops is chance.
     let coverage = recording.coverage();
     run.gaps.extend(Coverage { dropped: coverage.dropped, ..Coverage::default() }.omissions());

@@ -12,6 +12,7 @@ use crate::differences::{Difference, Row, present};
 use crate::matching::{Matching, NEW, OLD};
 use crate::noise::Excuse;
 use crate::rules::Rules;
+use crate::rules::allocations::Allocations;
 use crate::run::{EntryId, NONE, Value};
 use crate::symbols::{HOST_WAIT, LabelId, RESULT, Symbol, WAITS};
 
@@ -28,7 +29,7 @@ pub enum Reason {
     Noise(Excuse),
     /// An index into the rules.
     Rule(usize),
-    Allocations,
+    Allocations(Allocations),
 }
 
 /// Differences with the same values, and the earliest of them.
@@ -100,7 +101,10 @@ impl<'a> Findings<'a> {
         let describe = |(&reason, &count)| {
             let (by, what) = match reason {
                 Reason::Rule(index) => ("rule", rules.0[index].to_string()),
-                Reason::Allocations => ("rule", "allocations, and pointers into them".to_owned()),
+                Reason::Allocations(Allocations::Pooled) => {
+                    ("pool", "which blocks are used, and how many allocations have each size".to_owned())
+                }
+                Reason::Allocations(_) => ("rule", "allocations, and pointers into them".to_owned()),
                 Reason::Noise(Excuse::Pool) => {
                     ("noise", "which blocks of pooled allocations are used".to_owned())
                 }

@@ -72,7 +72,7 @@ pub struct Process {
     pub ignored: Vec<Ignored>,
     pub timing: Vec<Time>,
     #[serde(skip)]
-    pub only_allocations_differ: bool,
+    pub may_be_pooled: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
@@ -121,7 +121,7 @@ pub struct Line {
 
 #[derive(Debug, Serialize)]
 pub struct Ignored {
-    /// `noise` or `rule`.
+    /// `noise`, `pool` or `rule`.
     pub by: &'static str,
     pub what: String,
     pub count: u64,
