@@ -72,7 +72,8 @@ impl Summary {
     }
 
     fn find_imbalance(&mut self) {
-        for (table, rows) in [("kernels", &self.kernels), ("copies", &self.copies), ("calls", &self.calls)] {
+        let tables = [("kernels", &self.kernels), ("copies", &self.copies), ("calls", &self.calls), ("ranges", &self.ranges)];
+        for (table, rows) in tables {
             self.imbalance.extend(rows.iter().filter_map(|row| {
                 let spread = row.spread.as_ref().filter(|spread| !spread.outliers.is_empty())?.clone();
                 Some(FigureSpread { table: Some(table), name: row.label(), spread })
@@ -109,6 +110,7 @@ impl Summary {
             (Table::Kernels, &mut self.kernels),
             (Table::Copies, &mut self.copies),
             (Table::OtherCommands, &mut self.other_commands),
+            (Table::Ranges, &mut self.ranges),
             (Table::Builds, &mut self.modules),
             (Table::Latency, &mut self.latency),
         ];

@@ -16,6 +16,7 @@ pub struct Summary {
     pub kernels: Vec<Row>,
     pub copies: Vec<Row>,
     pub other_commands: Vec<Row>,
+    pub ranges: Vec<Row>,
     pub commands: Commands,
     pub latency: Vec<Row>,
     pub modules: Vec<Row>,
@@ -28,7 +29,7 @@ pub struct Summary {
     pub imbalance: Vec<FigureSpread>,
 }
 
-/// The durations of one function, kernel or kind of command.
+/// The durations of one function, kernel, range or kind of command.
 #[derive(Debug, Serialize)]
 pub struct Row {
     pub name: String,

@@ -8,7 +8,7 @@ use zetrace_recording::Nanos;
 use zetrace_recording::read::{ClockLine, Recording};
 use zetrace_timeline::device::{Action, Command, Counter, Quantity};
 use zetrace_timeline::kernels::Detail;
-use zetrace_timeline::{CallView, Event, MemoryKind, ObjectName, Wants};
+use zetrace_timeline::{CallView, Event, MemoryKind, ObjectName, UserRange, Wants};
 
 use super::busy::{Busy, Idle, Stretch};
 use super::durations::Durations;
@@ -22,6 +22,7 @@ pub(super) enum Table {
     Kernels,
     Copies,
     OtherCommands,
+    Ranges,
     Builds,
     Latency,
 }
@@ -100,6 +101,7 @@ pub(super) fn tally(reading: &Reading, by_shape: bool) -> Tally {
             Event::Call(call) => pass.call(call),
             Event::Command(command) => pass.command(command),
             Event::Counter(counter) => pass.counter(counter),
+            Event::Range(range) => pass.range(range),
             _ => {}
         });
     for (function, durations) in functions.iter().zip(std::mem::take(&mut pass.calls)) {
@@ -207,6 +209,12 @@ impl Pass {
             _ => 0,
         };
         self.busy.entry(engine.device).or_default().add(Stretch { start, end, tid, row: row as u32 });
+    }
+
+    #[inline(never)]
+    fn range(&mut self, range: &UserRange) {
+        self.latest = self.latest.max(range.end);
+        self.row(Table::Ranges, &range.name, None).1.durations.add(range.end.0.saturating_sub(range.start.0));
     }
 
     #[inline(never)]

@@ -53,6 +53,20 @@ fn ranges_nest_and_those_begun_in_a_pause_are_left_out() {
 }
 
 #[test]
+fn the_summary_has_each_range_with_the_time_of_its_slice() {
+    let outcome = scenario("ranges").traced().succeed();
+    let summary = zetrace(&[&"summary", &outcome.recording(), &"--format", &"json"]).stdout;
+    let summary: serde_json::Value = serde_json::from_str(&summary).unwrap();
+    let (rows, trace) = (summary["ranges"].as_array().unwrap(), outcome.trace());
+    assert_eq!(rows.len(), 3);
+    for row in rows {
+        let micros = trace.slices_named(row["name"].as_str().unwrap())[0]["dur"].as_f64().unwrap();
+        assert_eq!((&row["count"], row["total_ns"].as_f64()), (&1.into(), Some((micros * 1000.0).round())));
+    }
+    assert!(zetrace(&[&"summary", &outcome.recording()]).stdout.contains("outer \"quoted\""));
+}
+
+#[test]
 fn the_header_does_nothing_untraced() {
     for run in [scenario("ranges"), scenario("ranges").activated()] {
         let outcome = run.succeed();

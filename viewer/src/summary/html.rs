@@ -52,6 +52,7 @@ fn chart_of(key: &str, summary: &Summary) -> String {
         chart::bars(&["total time"], &rows.collect::<Vec<_>>(), units::duration)
     };
     match key {
+        "ranges" => totals(&summary.ranges),
         "calls" => totals(&summary.calls),
         "kernels" => totals(&summary.kernels),
         "copies" => totals(&summary.copies),

@@ -94,9 +94,10 @@ pub const SECTIONS: &[Section] = &[
     Section { key: "spread", title: "Spread over processes", columns: &[RANGE] },
     Section {
         key: "imbalance",
-        title: "Functions and commands with outliers: time in each process",
+        title: "Functions, commands and ranges with outliers: time in each process",
         columns: &[RANGE],
     },
+    Section { key: "ranges", title: "The program's ranges", columns: &[NAME, TOTALS, TIMES] },
     Section { key: "calls", title: "Calls", columns: &[NAME, TOTALS, SHARE, TIMES] },
     Section { key: "kernels", title: "Kernels", columns: &[NAME, SHAPE, TOTALS, SHARE, TIMES] },
     Section { key: "copies", title: "Copies and fills", columns: &[NAME, TOTALS, MOVED, TIMES] },
