@@ -131,7 +131,8 @@ fn compare_process(
     };
     let findings = Findings::new(&matching, &reason_for);
     (process.first_divergence, process.changes) = findings.changes();
-    process.may_be_pooled = options.allocations.is_none() && !process.changes.is_empty() && !goes_beyond_pool.get();
+    process.may_be_pooled =
+        options.allocations.is_none() && !process.changes.is_empty() && !goes_beyond_pool.get();
     process.ignored = findings.ignored(&options.rules);
     process.totals = Some(pair.map(|run| run.totals).into());
 

@@ -9,7 +9,6 @@ use std::path::Path;
 use zetrace_recording::Note;
 use zetrace_recording::write::{discreetly, spawn_quiet};
 use zetrace_settings::{Export, report::VARIABLE as REPORT_VARIABLE};
-use zetrace_timeline::trace::Format;
 
 use crate::output::Output;
 use crate::{report, say, session, tasks, thread};
@@ -129,16 +128,11 @@ pub(crate) fn conclude(path: &Path, export: Export, calls: u64) {
         _ if calls > MAX_CALLS_TO_EXPORT => {
             say_how_to_export(path, &format!("{calls} calls are too many to export now"));
         }
-        _ => match zetrace_timeline::export_beside(path, format_of(export)) {
+        _ => match zetrace_timeline::export_beside(path, export.into()) {
             Ok(trace) => say::line(format_args!("wrote {}", trace.display())),
             Err(error) => say_how_to_export(path, &error.to_string()),
         },
     }
-}
-
-/// With no export at exit, a later one is most likely JSON.
-pub(crate) fn format_of(export: Export) -> Format {
-    if export == Export::Pftrace { Format::Protobuf } else { Format::Json }
 }
 
 fn say_how_to_export(recording: &Path, why: &str) {

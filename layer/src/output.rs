@@ -67,7 +67,7 @@ impl Output {
         let rank = process.rank.map(|rank| format!(".rank{rank}")).unwrap_or_default();
         let stem =
             format!("{}.{}.{}{rank}", name_part(&process.program), name_part(&process.host), process.pid);
-        let format = crate::exit::format_of(crate::session::start().settings.export);
+        let format = crate::session::start().settings.export.into();
         // Process ids come again: after `exec`, in containers, and over time.
         let mut path = folder.join(format!("{stem}.{EXTENSION}"));
         for attempt in 2_u64.. {

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use tempfile::NamedTempFile;
 use zetrace_recording::Room;
 use zetrace_recording::read::{self, Recording};
+use zetrace_settings::Export;
 
 use crate::trace::{self, Detail, Format};
 
@@ -27,6 +28,13 @@ pub enum ExportError {
         /// What went wrong.
         cause: io::Error,
     },
+}
+
+/// With no export at exit, a later one is most likely JSON.
+impl From<Export> for Format {
+    fn from(export: Export) -> Self {
+        if export == Export::Pftrace { Self::Protobuf } else { Self::Json }
+    }
 }
 
 /// Where the trace of a recording is written by default.

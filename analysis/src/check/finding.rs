@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 use serde_json::{Map, Value};
-use zetrace_recording::read::Recording;
 use zetrace_recording::Nanos;
+use zetrace_recording::read::Recording;
 use zetrace_timeline::CallView;
 use zetrace_timeline::show::Text;
 

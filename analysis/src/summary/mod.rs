@@ -72,7 +72,12 @@ impl Summary {
     }
 
     fn find_imbalance(&mut self) {
-        let tables = [("kernels", &self.kernels), ("copies", &self.copies), ("calls", &self.calls), ("ranges", &self.ranges)];
+        let tables = [
+            ("kernels", &self.kernels),
+            ("copies", &self.copies),
+            ("calls", &self.calls),
+            ("ranges", &self.ranges),
+        ];
         for (table, rows) in tables {
             self.imbalance.extend(rows.iter().filter_map(|row| {
                 let spread = row.spread.as_ref().filter(|spread| !spread.outliers.is_empty())?.clone();

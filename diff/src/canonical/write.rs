@@ -60,7 +60,8 @@ fn write_head(run: &Run, out: &mut impl Write) -> io::Result<()> {
     if run.scope == Scope::Calls {
         writeln!(out, "waits {}", totals.waits)?;
     }
-    let is_steady = run.ordered_objects == run.objects.len() && run.scope == Scope::Work && !run.has_raced_pool;
+    let is_steady =
+        run.ordered_objects == run.objects.len() && run.scope == Scope::Work && !run.has_raced_pool;
     totals.peak_memory.filter(|_| is_steady).iter().try_for_each(|bytes| writeln!(out, "peak_memory {bytes}"))
 }
 

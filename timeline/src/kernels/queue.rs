@@ -1,7 +1,7 @@
 //! A queue or an immediate list, from its creation to its end.
 
-use zetrace_recording::read::Recording;
 use zetrace_recording::Nanos;
+use zetrace_recording::read::Recording;
 
 use crate::show::{Scalar, Visitor};
 use crate::{CallView, ObjectName};
@@ -34,7 +34,9 @@ struct Act {
 
 impl Act {
     fn new(call: &CallView, at: Nanos, recording: &Recording) -> Self {
-        let by = call.caller().map(|file| if file.is_empty() { &recording.process().program } else { file }.to_owned());
+        let by = call
+            .caller()
+            .map(|file| if file.is_empty() { &recording.process().program } else { file }.to_owned());
         Self { at_ns: at.0.saturating_sub(recording.clock().origin().0), by }
     }
 }

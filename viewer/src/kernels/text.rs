@@ -18,7 +18,7 @@ pub fn write(
         List::Modules => ("module", module),
         List::Queues => ("queue", queue),
     };
-    writeln!(out, "{} {noun}{}", entries.len(), if entries.len() == 1 { "" } else { "s" })?;
+    writeln!(out, "{}", units::counted(entries.len() as u64, noun, &format!("{noun}s")))?;
     for entry in entries {
         let mut block = Block(Vec::new());
         describe(&entry, &mut block);

@@ -7,7 +7,6 @@ use zetrace_recording::Note;
 use zetrace_recording::read::Recording;
 use zetrace_settings::Export;
 use zetrace_settings::report::{Record, Step};
-use zetrace_timeline::trace::Format;
 
 use super::say;
 
@@ -30,10 +29,9 @@ pub fn export_orphans(records: &[Record], export: Export) {
             orphans.push(record);
         }
     }
-    let format = if export == Export::Pftrace { Format::Protobuf } else { Format::Json };
     for Record { pid, detail: recording, .. } in orphans {
         let path = Path::new(recording);
-        match zetrace_timeline::export_beside(path, format) {
+        match zetrace_timeline::export_beside(path, export.into()) {
             Ok(trace) if has_exited(path) => say(format_args!("wrote {}", trace.display())),
             Ok(trace) => say(format_args!("process {pid} ended abruptly; wrote {}", trace.display())),
             Err(error) => {

@@ -43,12 +43,11 @@ pub fn headlines(summary: &Summary) -> Vec<String> {
 
 /// What `run` says at its end. It says nothing for a rank but the first, and reads no large recordings.
 pub fn top_lines(paths: &[PathBuf]) -> Vec<String> {
-    let is_later_rank =
-        |path: &PathBuf| Recording::open(path).map_or(true, |recording| recording.process().rank > Some(0));
     if size_of_all(paths) > QUICK_BYTES {
         return vec!["`zetrace summary` on the recordings says where the time went".into()];
     }
-    if paths.iter().all(is_later_rank) {
+    let recordings = || paths.iter().filter_map(|path| Recording::open(path).ok());
+    if recordings().all(|recording| recording.process().rank > Some(0)) {
         return Vec::new();
     }
     let (summary, _) = summarise(Job { paths, advance: &|_| {} }, false);
@@ -69,10 +68,8 @@ pub fn top_lines(paths: &[PathBuf]) -> Vec<String> {
         let names: Vec<&str> = figure.spread.outliers.iter().map(|outlier| &*outlier.process).collect();
         (!names.is_empty()).then(|| format!("  outliers in kernel time: {}", some_of(&names)))
     });
-    let includes = |path: &PathBuf| {
-        Recording::open(path).is_ok_and(|recording| !recording.coverage().filter.include.is_empty())
-    };
-    let unmatched = (summary.calls.is_empty() && paths.iter().any(includes))
+    let includes = |recording: Recording| !recording.coverage().filter.include.is_empty();
+    let unmatched = (summary.calls.is_empty() && recordings().any(includes))
         .then(|| "  nothing was included; a glob must match a whole name, so try '*NAME*'".to_owned());
     [Some(first), top("kernels", &summary.kernels), top("calls", &summary.calls), slow, unmatched]
         .into_iter()
