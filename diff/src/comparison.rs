@@ -111,16 +111,14 @@ fn compare_process(
     idle.look_at(&runs, &symbols);
     let mut mask = Mask::default();
     let applied = Applied::new(&options.rules, &symbols, &mut mask);
-    let kinds = Kinds::of(&runs, &symbols);
     let allocations = options.allocations.unwrap_or_else(|| Allocations::suiting(&runs));
-    if allocations != Allocations::Exact {
-        kinds.mask(&mut mask);
-    }
-    let noise = Noise::learn(pair[OLD], others, &symbols, &mut mask);
+    allocations.mask(&runs, &symbols, &mut mask);
+    let noise = Noise::learn(pair[OLD], others, &symbols, allocations, &mut mask);
     let matching = Matching::new(pair, &symbols, &mask);
+    let kinds = Kinds::of(&matching);
     let goes_beyond_pool = Cell::new(false);
     let reason_for = |difference: &_| {
-        let is_excused = |rule| kinds.excuse(rule, &matching, difference);
+        let is_excused = |rule| kinds.excuse(rule, difference);
         let reason = applied
             .rule_for(difference)
             .map(Reason::Rule)

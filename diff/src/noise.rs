@@ -4,6 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::differences::{Difference, present};
 use crate::matching::{Mask, Matching, NEW, OLD, description};
+use crate::rules::allocations::{Allocations, Kinds};
 use crate::run::{EntryId, Run, Value};
 use crate::symbols::{Kind, LabelId, Symbol, Symbols};
 
@@ -40,15 +41,21 @@ pub struct Noise {
 }
 
 impl Noise {
-    /// `mask` has what rules ignore, and gains what is learned.
-    pub fn learn(baseline: &Run, others: &[Run], symbols: &Symbols, mask: &mut Mask) -> Self {
+    /// `mask` has what rules ignore, and gains what is learned. Nothing is learned from what `rule` excuses.
+    pub fn learn(
+        baseline: &Run,
+        others: &[Run],
+        symbols: &Symbols,
+        rule: Allocations,
+        mask: &mut Mask,
+    ) -> Self {
         mask.in_step = true;
-        let mut noise = Self::observe(baseline, others, symbols, mask);
+        let mut noise = Self::observe(baseline, others, symbols, rule, mask);
         // Entries that come and go can put the others out of step, so that these seem to vary too.
         if !noise.counts.is_empty() {
             let before = mask.labels.clone();
             mask.labels.extend(&noise.counts);
-            noise = Self::observe(baseline, others, symbols, mask);
+            noise = Self::observe(baseline, others, symbols, rule, mask);
             mask.labels = before;
         }
         mask.in_step = false;
@@ -58,13 +65,17 @@ impl Noise {
         noise
     }
 
-    fn observe(baseline: &Run, others: &[Run], symbols: &Symbols, mask: &Mask) -> Self {
+    fn observe(baseline: &Run, others: &[Run], symbols: &Symbols, rule: Allocations, mask: &Mask) -> Self {
         let mut noise = Self::default();
         let mut streams_by_allocation = FxHashMap::<EntryId, FxHashSet<u32>>::default();
         let mut extra_allocations = Vec::new();
         for other in others {
             let matching = Matching::new([baseline, other], symbols, mask);
-            matching.differences(|Difference { label, row, key, values }, _| {
+            let kinds = Kinds::of(&matching);
+            matching.differences(|difference @ Difference { label, row, key, values }, _| {
+                if kinds.excuse(rule, &difference) {
+                    return;
+                }
                 let (side, id) = present(row);
                 let Some(key) = key else {
                     match symbols[label].kind {
@@ -113,13 +124,15 @@ impl Noise {
     pub fn excuse(&self, matching: &Matching, difference: &Difference) -> Option<Excuse> {
         let Difference { label, row, key, values } = *difference;
         let (side, id) = present(row);
+        let is_pooled =
+            |side: usize, id| self.pool_descriptions.contains(&description(matching.runs[side], id));
         let Some(key) = key else {
             let count = self.counts.contains(&label).then_some(Excuse::Count(label));
-            return matching.is_pooled(side, id).then_some(Excuse::Pool).or(count);
+            return is_pooled(side, id).then_some(Excuse::Pool).or(count);
         };
         if let [Some(Value::Reference(old, _)), Some(Value::Reference(new, _))] = values
             && self.pools.contains(&old)
-            && matching.is_pooled(NEW, new)
+            && is_pooled(NEW, new)
         {
             return Some(Excuse::Pool);
         }

@@ -103,7 +103,7 @@ impl Symbols {
     /// Lets `read` add to a new table from several threads.
     pub fn gather<T>(read: impl FnOnce(&Mutex<Self>) -> T) -> (Self, T) {
         let mut symbols = Self::default();
-        for text in [WAITS_TEXT, HOST_WAIT_TEXT, RESULT_TEXT] {
+        for text in [WAITS_TEXT, HOST_WAIT_TEXT, RESULT_TEXT, FREED_TEXT] {
             symbols.texts.number(text.into());
         }
         let shared = Mutex::new(symbols);
@@ -121,6 +121,9 @@ pub const HOST_WAIT_TEXT: &str = "host_wait";
 /// The field that holds any result but success.
 pub const RESULT: Symbol = Symbol(2);
 pub const RESULT_TEXT: &str = "result";
+/// The field that says whether an allocation was freed.
+pub const FREED: Symbol = Symbol(3);
+pub const FREED_TEXT: &str = "freed";
 
 impl Index<Symbol> for Symbols {
     type Output = str;

@@ -45,6 +45,7 @@ pub struct Matching<'a> {
     /// Whether all that a field can name has the same id as its partner, so that equal bytes are equal fields.
     pub ids_agree: bool,
     mask: &'a Mask,
+    /// The allocations that are like those of [`Mask::pools`].
     pooled: [FxHashSet<EntryId>; 2],
     deadline: Instant,
 }
@@ -87,11 +88,6 @@ impl<'a> Matching<'a> {
         Instant::now() > self.deadline
     }
 
-    /// Whether an allocation is like those of [`Mask::pools`].
-    pub fn is_pooled(&self, side: usize, id: EntryId) -> bool {
-        self.pooled[side].contains(&id)
-    }
-
     #[inline]
     fn pair(&mut self, old: EntryId, new: EntryId) {
         self.partners[OLD][old as usize] = new;
@@ -117,7 +113,7 @@ impl<'a> Matching<'a> {
     #[inline]
     fn in_common_terms(&self, side: usize, value: Value) -> Value {
         let Value::Reference(id, offset) = value else { return value };
-        if self.is_pooled(side, id) {
+        if self.pooled[side].contains(&id) {
             return Value::Reference(NONE, 0);
         }
         let old = self.partner(side, id).map(|partner| if side == OLD { id } else { partner });
@@ -127,10 +123,14 @@ impl<'a> Matching<'a> {
 
 /// Equal for objects with the same label and fields, whatever other entries they name.
 pub fn description(run: &Run, id: EntryId) -> u64 {
+    description_without(None, run, id)
+}
+
+pub fn description_without(key: Option<Symbol>, run: &Run, id: EntryId) -> u64 {
     let mut hasher = FxHasher::default();
     run.entry(id).label.hash(&mut hasher);
     run.fields(id)
-        .filter(|field| !matches!(field.1, Value::Reference(..)))
+        .filter(|field| Some(field.0) != key && !matches!(field.1, Value::Reference(..)))
         .for_each(|field| field.hash(&mut hasher));
     hasher.finish()
 }

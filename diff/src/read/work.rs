@@ -12,7 +12,7 @@ use super::events::Events;
 use super::fields::{Builder, allocation_name};
 use super::lists::Lists;
 use crate::run::EntryId;
-use crate::symbols::{Kind, LabelId};
+use crate::symbols::{FREED, FREED_TEXT, Kind, LabelId};
 
 /// Results that answer a question.
 const ANSWERS: [&str; 3] = ["ZE_RESULT_NOT_READY", "ZE_RESULT_QUERY_TRUE", "ZE_RESULT_QUERY_FALSE"];
@@ -89,7 +89,7 @@ impl WorkReader {
     pub fn track(&mut self, call: &CallView, effect: Effect, images: &Images, builder: &mut Builder) {
         for (allocation, _) in call.objects.changed_allocations().iter().filter(|(_, freed)| *freed) {
             if let Some(id) = builder.known.remove(&allocation_name(allocation)) {
-                let field = (builder.interner.text("freed"), builder.word("true"));
+                let field = (FREED, builder.word("true"));
                 builder.run.set(id, field);
             }
         }
@@ -132,7 +132,7 @@ impl WorkReader {
             self.name_lists(builder, call);
         }
         if kind == Kind::Allocation {
-            builder.visitor(call).put("freed", Scalar::Name("false"));
+            builder.visitor(call).put(FREED_TEXT, Scalar::Name("false"));
         }
         put_failure(call, builder);
         let label = builder.interner.label(kind, "", call.function.name);

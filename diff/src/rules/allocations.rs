@@ -4,9 +4,9 @@
 use rustc_hash::FxHashSet;
 
 use crate::differences::{Difference, present};
-use crate::matching::{Mask, Matching, NEW, OLD, description};
+use crate::matching::{Mask, Matching, NEW, OLD, description, description_without};
 use crate::run::{EntryId, Run, Value};
-use crate::symbols::{Kind, RESULT, Symbols};
+use crate::symbols::{FREED, Kind, RESULT, Symbols};
 
 /// How allocations, and pointers into them, are compared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -24,30 +24,32 @@ impl Allocations {
     pub(crate) fn suiting(runs: &[Run]) -> Self {
         if runs.iter().any(|run| run.has_raced_pool) { Self::Pooled } else { Self::Exact }
     }
+
+    /// Keeps allocations that stand for each other from guiding the pairing.
+    pub(crate) fn mask(self, runs: &[Run], symbols: &Symbols, mask: &mut Mask) {
+        for run in runs.iter().filter(|_| self != Self::Exact) {
+            mask.pools.extend(allocations(run, symbols).map(|id| description(run, id)));
+        }
+    }
 }
 
-/// The descriptions of the allocations of each run.
-pub struct Kinds(Vec<FxHashSet<u64>>);
+/// The kinds of allocation that each of two runs has. Allocations with the same parameters are of one kind.
+pub struct Kinds<'a> {
+    matching: &'a Matching<'a>,
+    kinds: [FxHashSet<u64>; 2],
+}
 
-impl Kinds {
-    pub fn of(runs: &[Run], symbols: &Symbols) -> Self {
-        let kinds = runs.iter().map(|run| {
-            let allocations = run.objects.iter().filter(|&&id| is_allocation(run, id, symbols));
-            allocations.map(|&id| description(run, id)).collect()
-        });
-        Self(kinds.collect())
-    }
-
-    /// Keeps allocations from guiding the pairing.
-    pub fn mask(&self, mask: &mut Mask) {
-        mask.pools.extend(self.0.iter().flatten());
+impl<'a> Kinds<'a> {
+    pub fn of(matching: &'a Matching<'a>) -> Self {
+        let kinds = |run| allocations(run, matching.symbols).map(|id| kind(run, id)).collect();
+        Self { matching, kinds: matching.runs.map(kinds) }
     }
 
     /// Whether a difference does not count under a rule.
-    pub fn excuse(&self, rule: Allocations, matching: &Matching, difference: &Difference) -> bool {
-        let is_allocation = |side: usize, id| is_allocation(matching.runs[side], id, matching.symbols);
-        let kind = |side: usize, id| description(matching.runs[side], id);
-        let is_in_both = |side: usize, id| self.0[1 - side].contains(&kind(side, id));
+    pub fn excuse(&self, rule: Allocations, difference: &Difference) -> bool {
+        let runs = self.matching.runs;
+        let is_allocation = |side: usize, id| is_allocation(runs[side], id, self.matching.symbols);
+        let is_in_both = |side: usize, id| self.kinds[1 - side].contains(&kind(runs[side], id));
         match (rule, difference.values) {
             (Allocations::Exact, _) => false,
             (_, [Some(Value::Reference(old, _)), Some(Value::Reference(new, _))])
@@ -55,7 +57,7 @@ impl Kinds {
             {
                 // A kind that only one run has is a difference of its own.
                 rule == Allocations::Ignored
-                    || kind(OLD, old) == kind(NEW, new)
+                    || kind(runs[OLD], old) == kind(runs[NEW], new)
                     || !is_in_both(OLD, old)
                     || !is_in_both(NEW, new)
             }
@@ -68,6 +70,15 @@ impl Kinds {
             }
         }
     }
+}
+
+/// A pool frees what it has no room for, so whether a block was freed is chance too.
+fn kind(run: &Run, id: EntryId) -> u64 {
+    description_without(Some(FREED), run, id)
+}
+
+fn allocations(run: &Run, symbols: &Symbols) -> impl Iterator<Item = EntryId> {
+    run.objects.iter().copied().filter(|&id| is_allocation(run, id, symbols))
 }
 
 /// One that failed is an error, whoever pools it.

@@ -108,7 +108,8 @@ static void run_workers(void) {
 static void run_pipeline(void) {
     if (is("allocation"))
         allocate(BYTES);
-    char *x = allocate(BYTES), *y = allocate(BYTES), *z = allocate(BYTES), *pool = allocate(BYTES);
+    char *x = allocate(BYTES), *y = allocate(BYTES), *z = allocate(is("larger") ? 2 * BYTES : BYTES);
+    char *pool = allocate(BYTES);
     char *host = malloc(BYTES * (jitter + 1));
     ze_command_list_handle_t compute = create_list(), transfer = create_list();
     ze_kernel_handle_t axpy = create_kernel(axpy_name), mix = create_kernel("mix");

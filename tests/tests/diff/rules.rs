@@ -77,18 +77,21 @@ fn a_kernel_in_a_long_scope_is_shown_and_ignored_by_its_own_name() {
 }
 
 #[test]
-fn ignoring_allocations_hides_only_what_a_pool_could_change_and_is_suggested_just_then() {
-    const FLAG: &str = "--ignore-allocations";
+fn each_way_to_compare_allocations_hides_only_its_own_and_a_pool_is_suggested_where_it_would_do() {
     let baseline = plant(0).succeed();
     let refused = plant(1)
         .args(["allocation", "9"])
         .env("ZE_SOFTWARE_DRIVER_FAULTS", "zeMemAllocDevice#1=ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY");
-    let pooling = ["allocation", "buffer", "offset", "inner"].map(|change| (SAME, planted(change, 9)));
-    let others = ["copy", "shape", "scalar", "member", "wait"].map(|change| (DIFFERENT, planted(change, 9)));
-    for (status, run) in pooling.into_iter().chain(others).chain([(DIFFERENT, refused)]) {
+    let pooling = ["allocation", "buffer", "offset", "inner"].map(|change| (SAME, SAME, planted(change, 9)));
+    let others = ["copy", "shape", "scalar", "member", "wait"]
+        .map(|change| (DIFFERENT, DIFFERENT, planted(change, 9)));
+    let single = [(DIFFERENT, SAME, planted("larger", 9)), (DIFFERENT, DIFFERENT, refused)];
+    for (pooled, ignored, run) in pooling.into_iter().chain(others).chain(single) {
         let new = run.finish();
-        diff(status, baseline.folder(), new.folder(), &[FLAG]);
+        for (status, how) in [(DIFFERENT, "exact"), (pooled, "pooled"), (ignored, "ignored")] {
+            assert_eq!(diff(status, baseline.folder(), new.folder(), &["--allocations", how]).stderr, "");
+        }
         let stderr = diff(DIFFERENT, baseline.folder(), new.folder(), &[]).stderr;
-        assert_eq!(stderr.contains(FLAG), status == SAME, "{run:?}");
+        assert_eq!(stderr.contains("--allocations pooled"), pooled == SAME, "{run:?}");
     }
 }
