@@ -12,7 +12,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 
 use crate::activation;
-use lasting::Scope;
+pub use lasting::Scope;
 
 #[derive(clap::Args)]
 #[command(after_help = "To activate every new shell:

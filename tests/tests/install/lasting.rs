@@ -166,6 +166,8 @@ fn shells_follow_an_upgrade_and_do_not_notice_a_removal() {
 
     replace("#!/bin/sh\necho broken >&2; exit 1");
     assert_eq!(machine.starts(), plain);
+    let doctor = machine.run(product::zetrace_path()).arg("doctor").finish();
+    assert!(doctor.stdout.contains("new shells are not activated: broken"), "{}", doctor.stdout);
     fs::remove_file(machine.command()).unwrap();
     assert_eq!(machine.starts(), plain);
     fs::remove_dir_all(machine.path("my home/.config/zetrace")).unwrap();
@@ -179,6 +181,9 @@ fn a_new_shell_unpacks_again_into_the_folder_that_was_chosen() {
     fs::remove_dir_all(machine.path("cache")).unwrap();
     let shell = machine.shell(&["sh", "-lc"], r#"test -f "$LD_PRELOAD" && echo "$LD_PRELOAD""#);
     assert!(Path::new(&shell.env("XDG_CACHE_HOME", "").succeed().stdout).starts_with(machine.path("cache")));
+    // The home folder has a space, so only the kept folder can serve.
+    let command = machine.run(machine.command()).arg("env").env("XDG_CACHE_HOME", "");
+    assert!(command.succeed().stdout.contains(machine.path("cache").to_str().unwrap()));
 }
 
 #[test]

@@ -18,6 +18,7 @@ use zetrace_recording::Note;
 use zetrace_settings::{Layers, Settings};
 use zetrace_timeline::printable;
 
+use crate::env::Scope;
 use crate::{activation, payload};
 use probe::{DRIVER_LIST, Sign};
 pub use trial::Setup as Args;
@@ -32,6 +33,7 @@ const INSTALL_DRIVER: &str = "install your device's driver; for Intel GPUs it is
 const DRIVER_AT_FAULT: &str = "this happens without zetrace: update or reinstall the driver, or name a sound one in \
                                ZE_ENABLE_ALT_DRIVERS; `dmesg` shows a fault of the kernel's driver";
 const LAYER_AT_FAULT: &str = "try ZETRACE_DEVICE=off, and report this output as a bug of zetrace";
+const INSTALL_AGAIN: &str = "run `zetrace env --install` again, or `zetrace env --uninstall`";
 const GPU_NODES: &str = "/dev/dri";
 /// The exit status when there is something to fix.
 const FINDINGS: u8 = 1;
@@ -70,6 +72,9 @@ pub fn run(args: Args) -> Result<ExitCode> {
     if let Some(folder) = &unpacked {
         report.line("files", folder.display());
         report.line("shell", shell_state(folder));
+        for fault in Scope::user().into_iter().chain([Scope::system()]).filter_map(|scope| scope.fault()) {
+            report.problem(format_args!("new shells are not activated: {fault}"), Some(INSTALL_AGAIN));
+        }
     }
 
     let plain = args.run(None, None)?;
@@ -88,7 +93,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
 fn shell_state(folder: &Path) -> &'static str {
     let list = std::env::var(activation::PRELOADS).unwrap_or_default();
     match list.split([':', ' ']).map(Path::new).find(|item| item.ends_with(payload::PRELOAD)) {
-        Some(first) if first.starts_with(folder) => "activated",
+        Some(first) if first.parent().and_then(Path::file_name) == folder.file_name() => "activated",
         Some(_) => "activated by another version; start a new shell, or evaluate `zetrace env` again",
         None => "not activated: use `zetrace run`, or see `zetrace env --help`",
     }

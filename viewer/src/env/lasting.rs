@@ -7,15 +7,15 @@
 use std::fs::{self, Permissions};
 use std::io::{ErrorKind, Write};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
+use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use nix::sys::stat::{Mode, umask};
 
 use super::{Shell, startup_file};
-use crate::payload::{folder_in, trust};
+use crate::payload::{KEPT_CACHE, folder_in, trust};
 use crate::{TROUBLE, activation};
 
 /// Below the home folder. It does not follow `XDG_CONFIG_HOME`, which a start-up file may set only later.
@@ -36,8 +36,9 @@ enum Missing {
 
 /// The files of one user, or of the system.
 pub struct Scope {
-    is_system: bool,
     hook: PathBuf,
+    /// The system has none.
+    kept_cache: Option<PathBuf>,
     files: Vec<(PathBuf, Shell, Missing)>,
 }
 
@@ -58,7 +59,7 @@ impl Scope {
         ];
         // `~/.zshenv` is often what sets the variable, so zsh may start with either file.
         files.extend(folder_in("ZDOTDIR").map(|folder| (folder.join(".zshenv"), Shell::Sh, Missing::Create)));
-        Ok(Self { is_system: false, hook: home.join(USER_HOOK), files })
+        Ok(Self { hook: home.join(USER_HOOK), kept_cache: Some(home.join(KEPT_CACHE)), files })
     }
 
     pub fn system() -> Self {
@@ -72,12 +73,12 @@ impl Scope {
             ("/etc/csh.cshrc", Shell::Csh, Missing::Skip),
         ];
         let files = files.map(|(path, shell, missing)| (path.into(), shell, missing)).into();
-        Self { is_system: true, hook: SYSTEM_HOOK.into(), files }
+        Self { hook: SYSTEM_HOOK.into(), kept_cache: None, files }
     }
 
     pub fn install(&self) -> Result<ExitCode> {
         let command = command_path()?;
-        if self.is_system {
+        if self.is_system() {
             check_fit_for_all(&command).map_err(|error| {
                 anyhow!("{command:?} cannot serve all users: {error:#}; put it where only root can write, such as /usr/bin")
             })?;
@@ -87,6 +88,11 @@ impl Scope {
             activation::printable_additions()?;
         }
         self.write_hook(&command).with_context(|| self.cannot("write"))?;
+        // The variable may be set only after our line, or have been set only for this command.
+        if let Some((link, cache)) = self.kept_cache.as_ref().zip(folder_in("XDG_CACHE_HOME")) {
+            _ = fs::remove_file(link);
+            symlink(cache, link).with_context(|| format!("cannot write {link:?}"))?;
+        }
 
         let mut status = ExitCode::SUCCESS;
         for (path, shell, missing) in &self.files {
@@ -112,6 +118,7 @@ impl Scope {
             Err(error) if error.kind() == ErrorKind::NotFound => {}
             removed => removed.with_context(|| self.cannot("remove"))?,
         }
+        _ = self.kept_cache.as_ref().map(fs::remove_file);
         _ = self.hook.parent().map(fs::remove_dir);
 
         let mut status = ExitCode::SUCCESS;
@@ -127,18 +134,34 @@ impl Scope {
         }
         println!(
             "The activation is not installed for {}.",
-            if self.is_system { "the system" } else { "this user" }
+            if self.is_system() { "the system" } else { "this user" }
         );
         Ok(status)
     }
 
+    /// Why the activation, if it is installed, would leave a new shell as it is.
+    pub fn fault(&self) -> Option<String> {
+        // Under `sudo` the home folder may be another user's, whose script must not run.
+        trust::check_above(&self.hook.canonicalize().ok()?).ok()?;
+        let output = Command::new("/bin/sh").arg(&self.hook).args(["sh", "--explain"]).output().ok()?;
+        output.stdout.is_empty().then(|| String::from_utf8_lossy(&output.stderr).trim().to_owned())
+    }
+
+    fn is_system(&self) -> bool {
+        self.kept_cache.is_none()
+    }
+
     fn cannot(&self, verb: &str) -> String {
-        format!("cannot {verb} {:?}{}", self.hook, if self.is_system { " (--system needs root)" } else { "" })
+        format!(
+            "cannot {verb} {:?}{}",
+            self.hook,
+            if self.is_system() { " (--system needs root)" } else { "" }
+        )
     }
 
     /// The comment also swallows the carriage return of a file that is converted to CRLF.
     fn line(&self, shell: Shell) -> String {
-        let hook = if self.is_system { SYSTEM_HOOK.into() } else { format!("~/{USER_HOOK}") };
+        let hook = if self.is_system() { SYSTEM_HOOK.into() } else { format!("~/{USER_HOOK}") };
         let code = match shell {
             Shell::Fish => format!("if test -r {hook}; /bin/sh {hook} fish | source; end"),
             Shell::Csh => format!("if (-r {hook}) eval \"`/bin/sh {hook} csh`\""),
@@ -149,18 +172,15 @@ impl Scope {
 
     /// It appears whole, since a shell may start at any time.
     fn write_hook(&self, command: &Path) -> Result<()> {
-        let quote = |path: &Path| shlex::bytes::try_quote(path.as_os_str().as_bytes()).map(Vec::from);
+        let command = shlex::bytes::try_quote(command.as_os_str().as_bytes())?;
         let mut script =
             b"# Written by `zetrace env --install`. Prints the activation for the shell $1, or nothing.\n\
-              exec 2>/dev/null\n"
+              [ \"${2-}\" = --explain ] || exec 2>/dev/null\n"
                 .to_vec();
-        if self.is_system {
+        if self.is_system() {
             script.extend(CACHE_OF_ROOT);
-        } else if let Some(cache) = folder_in("XDG_CACHE_HOME") {
-            // The variable may be set only after our line, or have been set only for this command.
-            script.extend([b"export XDG_CACHE_HOME=", &quote(&cache)?[..], b"\n"].concat());
         }
-        script.extend([&quote(command)?[..], b" env --shell \"$1\" || true\n"].concat());
+        script.extend([&command[..], b" env --shell \"$1\" || true\n"].concat());
 
         let folder = self.hook.parent().context("it has no folder")?;
         fs::create_dir_all(folder)?;

@@ -18,6 +18,8 @@ use nix::sys::statvfs::{FsFlags, statvfs};
 pub const PRELOAD: &str = "libzetrace_preload.so";
 pub const SOFTWARE_DRIVER: &str = "libze_software_driver.so";
 pub const DEMO: &str = "zetrace-demo";
+/// Below the home folder: a link to the `XDG_CACHE_HOME` that `env --install` was given.
+pub const KEPT_CACHE: &str = ".config/zetrace/cache";
 /// The cure for every fault of the folder.
 pub const ADVICE: &str = "set XDG_CACHE_HOME to another folder of your own";
 
@@ -47,7 +49,10 @@ pub fn folder_in(variable: &str) -> Option<PathBuf> {
 
 fn cache_folder() -> Result<PathBuf> {
     folder_in("XDG_CACHE_HOME")
-        .or_else(|| Some(std::env::home_dir().filter(|home| home.is_absolute())?.join(".cache")))
+        .or_else(|| {
+            let home = std::env::home_dir().filter(|home| home.is_absolute())?;
+            Some(home.join(KEPT_CACHE).read_link().unwrap_or(home.join(".cache")))
+        })
         .with_context(|| format!("there is no home folder to unpack the layer into; {ADVICE}"))
 }
 

@@ -32,12 +32,13 @@ impl Flags {
 }
 
 fn flag(setting: &'static Setting) -> Arg {
-    let check = |value: OsString| match setting.apply(&mut Settings::default(), &value) {
-        true => Ok(value),
-        false => Err(format!("expected {}", setting.accepts)),
-    };
     // A switch alone means on.
     let is_switch = setting.value_name == "on|off";
+    let check = move |value: OsString| match setting.apply(&mut Settings::default(), &value) {
+        true => Ok(value),
+        false if is_switch => Err(format!("expected {}; put `--` before the program", setting.accepts)),
+        false => Err(format!("expected {}", setting.accepts)),
+    };
     Arg::new(setting.flag)
         .long(setting.flag)
         .short(setting.short)
