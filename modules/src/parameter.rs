@@ -62,6 +62,9 @@ pub fn complete_parameter(known: &mut Parameter, more: &Parameter) {
         known.kind = more.kind;
         known.type_name = known.type_name.take().or_else(|| more.type_name.clone());
         known.size = known.size.or(more.size);
+        if known.padding.is_empty() {
+            known.padding.clone_from(&more.padding);
+        }
         known.number = known.number.or(more.number.filter(|_| known.size == more.size));
     }
 }

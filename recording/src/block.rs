@@ -8,7 +8,7 @@
 use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
 
 pub(crate) const FILE_MAGIC: [u8; 8] = *b"ZETRACE\0";
-pub(crate) const FORMAT_VERSION: u32 = 1;
+pub(crate) const FORMAT_VERSION: u32 = 2;
 pub(crate) const BLOCK_MAGIC: [u8; 4] = *b"\xF5ZTB";
 
 /// A slot holds a [`ChunkHead`] and then records.

@@ -64,6 +64,8 @@ pub enum Fact {
     RangeBegun(Box<str>),
     /// It closed the innermost one.
     RangeEnded,
+    /// Follows [`Self::Kernel`]: the index of one of its parameters, and [`crate::Parameter::padding`].
+    Padding(u32, Box<[bool]>),
 }
 
 /// A return address.

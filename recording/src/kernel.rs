@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::Fact;
+
 /// A module that was built, or failed to be.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ModuleDescription {
@@ -63,6 +65,36 @@ pub struct KernelDescription {
     pub problems: Vec<String>,
 }
 
+impl KernelDescription {
+    /// The facts that store it.
+    pub fn into_facts(mut self) -> Vec<Fact> {
+        let padding =
+            (0..).zip(&mut self.code.parameters).filter(|(_, parameter)| !parameter.padding.is_empty());
+        let mut facts: Vec<_> = padding
+            .map(|(index, parameter)| Fact::Padding(index, std::mem::take(&mut parameter.padding).into()))
+            .collect();
+        facts.insert(0, Fact::Kernel(Box::new(self)));
+        facts
+    }
+
+    /// From the facts of the call that created the kernel.
+    pub fn from_facts(facts: &[Fact]) -> Self {
+        let mut found = Self::default();
+        for fact in facts {
+            match fact {
+                Fact::Kernel(description) => found.clone_from(description),
+                Fact::Padding(index, padding)
+                    if let Some(parameter) = found.code.parameters.get_mut(*index as usize) =>
+                {
+                    parameter.padding = padding.to_vec();
+                }
+                _ => {}
+            }
+        }
+        found
+    }
+}
+
 /// `ze_kernel_properties_t` and its extensions. A size or count of 0 means that there is no such demand or limit.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[allow(missing_docs)]
@@ -112,6 +144,9 @@ pub struct Parameter {
     pub name: Option<String>,
     /// How to read a value that is one number.
     pub number: Option<Number>,
+    /// For each byte of a struct, whether it is padding; empty if none is known to be. [`crate::Fact::Padding`] stores it.
+    #[serde(skip)]
+    pub padding: Vec<bool>,
 }
 
 /// What a parameter passes.

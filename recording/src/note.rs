@@ -74,6 +74,8 @@ pub enum Note {
     Dropped(crate::Dropped),
     /// For each of these streams, the time up to which the ring has dropped its records.
     Cuts(Vec<(u32, Ticks)>),
+    /// This is a copy, made while the process ran. The last clock sample says when.
+    Snapshot,
     /// A program or library that a backtrace leads through.
     Image {
         /// What frames call it.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use level_zero_sys::ze_kernel_desc_t;
 use zetrace_modules::{Error, MAX_MODULE_BYTES, MAX_PARAMETERS, complete_parameter};
 use zetrace_recording::write::{Stream, discreetly};
-use zetrace_recording::{CodeForm, Fact, KernelDescription, MAX_ARGUMENT_BYTES, Parameter, ParameterKind};
+use zetrace_recording::{CodeForm, KernelDescription, MAX_ARGUMENT_BYTES, Parameter, ParameterKind};
 
 use super::build::keep_code;
 use super::queries::{self, NewKernel, Unfetched};
@@ -34,7 +34,7 @@ pub(super) fn kernel_created(thread: &mut Thread, call: &Passing, kernel: Handle
         })
     });
     drop(module);
-    thread.stream.fact(&described.fact);
+    described.facts.iter().for_each(|fact| thread.stream.fact(fact));
     Some(described)
 }
 
@@ -86,7 +86,7 @@ fn describe(module: &Module, name: &[u8], kernel: NewKernel) -> Described {
     let description =
         KernelDescription { properties, attributes: kernel.attributes(), code, profile, problems };
     let matched = crate::select::Match::of_kernel(name);
-    Described { fact: Fact::Kernel(Box::new(description)), sizes, may_print, matched }
+    Described { facts: description.into_facts(), sizes, may_print, matched }
 }
 
 /// The size of what stands for a parameter in `pArguments`, or 0.

@@ -33,7 +33,7 @@ pub(super) struct Module {
 
 /// What all kernel objects of one module and name share.
 pub(super) struct Described {
-    pub fact: Fact,
+    pub facts: Vec<Fact>,
     /// How many bytes each element of `pArguments` points to: 0 where that is not known.
     pub sizes: Box<[u16]>,
     pub may_print: bool,

@@ -51,8 +51,10 @@ pub(super) struct Index<'a> {
     /// For each id, the position of its `OpName` or 0.
     names: Vec<u32>,
     pub kernels: Vec<Instruction<'a>>,
-    /// `SpecId` and `VectorComputeFunctionINTEL`.
-    pub decorations: Vec<Instruction<'a>>,
+    /// `SpecId`, `CPacked` and `VectorComputeFunctionINTEL`.
+    decorations: Vec<Instruction<'a>>,
+    /// The types of structs and arrays.
+    pub aggregates: Vec<Instruction<'a>>,
     pub debug_functions: Vec<Instruction<'a>>,
 }
 
@@ -74,8 +76,9 @@ impl<'a> Index<'a> {
                 || Error::Damaged(WHAT, format!("the instruction at word {position} has a bad length"));
             let instruction = index.at(position).ok_or_else(broken)?;
             index.note(instruction);
-            if index.kernels.len() + index.decorations.len() + index.debug_functions.len() > MAX_LISTED {
-                return Err(Error::TooMany(WHAT, "functions and constants"));
+            let lists = [&index.kernels, &index.decorations, &index.aggregates, &index.debug_functions];
+            if lists.map(Vec::len).iter().sum::<usize>() > MAX_LISTED {
+                return Err(Error::TooMany(WHAT, "functions, types and constants"));
             }
             position += instruction.words.len();
         }
@@ -91,11 +94,15 @@ impl<'a> Index<'a> {
                 self.kernels.push(instruction);
             }
             Op::Decorate => {
-                if let Decoration::SpecId | Decoration::VectorComputeFunctionINTEL =
+                if let Decoration::SpecId | Decoration::CPacked | Decoration::VectorComputeFunctionINTEL =
                     Decoration::from_u32(instruction.word(2)?)?
                 {
                     self.decorations.push(instruction);
                 }
+            }
+            Op::TypeStruct | Op::TypeArray => {
+                *self.definitions.get_mut(id(1)?)? = position;
+                self.aggregates.push(instruction);
             }
             Op::String
             | Op::ExtInstImport
@@ -140,6 +147,10 @@ impl<'a> Index<'a> {
     /// The definition of the id in a word of an instruction.
     pub fn operand(&self, instruction: Instruction, word: usize) -> Option<Instruction<'a>> {
         self.definition(instruction.word(word)?)
+    }
+
+    pub fn decorated(&self, with: Decoration) -> impl Iterator<Item = Instruction<'a>> {
+        self.decorations.iter().copied().filter(move |decoration| decoration.word(2) == Some(with as u32))
     }
 
     /// The bytes from the start of an id's name.

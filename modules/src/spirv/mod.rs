@@ -1,6 +1,7 @@
 //! What SPIR-V says about its kernels and its specialisation constants.
 
 mod index;
+mod padding;
 mod source;
 #[cfg(test)]
 mod tests;
@@ -14,6 +15,7 @@ use crate::limits::{Budget, NameKey, text};
 use crate::parameter::HANDLE_BYTES;
 use crate::{Error, MAX_PARAMETERS};
 use index::{Index, Instruction, WHAT};
+use padding::Layouts;
 use source::Sources;
 
 /// The type and size of each specialisation constant.
@@ -21,24 +23,23 @@ pub(crate) type Constants = HashMap<u32, (Number, usize)>;
 
 pub(crate) fn read(code: &[u8]) -> Result<(HashMap<NameKey, KernelCode>, Constants), Error> {
     let index = Index::new(code)?;
-    let decorated = |with: Decoration| {
-        index.decorations.iter().filter(move |decoration| decoration.word(2) == Some(with as u32))
-    };
-    let constants = decorated(Decoration::SpecId).filter_map(|decoration| {
-        let (number, size) = scalar(index.operand(index.operand(*decoration, 1)?, 1)?)?;
+    let constants = index.decorated(Decoration::SpecId).filter_map(|decoration| {
+        let (number, size) = scalar(index.operand(index.operand(decoration, 1)?, 1)?)?;
         Some((decoration.word(3)?, (number, size as usize)))
     });
-    let esimd: HashSet<_> =
-        decorated(Decoration::VectorComputeFunctionINTEL).map(|decoration| decoration.word(1)).collect();
+    let esimd: HashSet<_> = index
+        .decorated(Decoration::VectorComputeFunctionINTEL)
+        .map(|decoration| decoration.word(1))
+        .collect();
 
     let sources = Sources::new(&index, &mut Budget::with_input(WHAT, code.len()))?;
-    let mut budget = Budget::new(WHAT);
+    let (mut layouts, mut budget) = (Layouts::new(&index), Budget::new(WHAT));
     let mut kernels = HashMap::new();
     for &entry in &index.kernels {
         let Some(function) = index.operand(entry, 2) else { continue };
         let name = NameKey::of(entry.string(3));
         let kernel = KernelCode {
-            parameters: parameters(&index, function, &mut budget)?,
+            parameters: parameters(&index, &mut layouts, function, &mut budget)?,
             esimd: Some(esimd.contains(&entry.word(2))),
             source: sources.of(name, function, &mut budget)?,
             ..KernelCode::default()
@@ -49,7 +50,12 @@ pub(crate) fn read(code: &[u8]) -> Result<(HashMap<NameKey, KernelCode>, Constan
     Ok((kernels, constants.collect()))
 }
 
-fn parameters(index: &Index, function: Instruction, budget: &mut Budget) -> Result<Vec<Parameter>, Error> {
+fn parameters(
+    index: &Index,
+    layouts: &mut Layouts,
+    function: Instruction,
+    budget: &mut Budget,
+) -> Result<Vec<Parameter>, Error> {
     let mut parameters = Vec::new();
     for instruction in index.after(function) {
         budget.spend(size_of::<Parameter>())?;
@@ -59,8 +65,14 @@ fn parameters(index: &Index, function: Instruction, budget: &mut Budget) -> Resu
             Some(Op::FunctionParameter) => {
                 let name = instruction.word(2).and_then(|id| index.name(id)).and_then(text);
                 budget.spend(name.as_ref().map_or(0, String::len))?;
-                let typed = index.operand(instruction, 1).and_then(of_type).unwrap_or_default();
-                parameters.push(Parameter { name, ..typed });
+                let ty = index.operand(instruction, 1);
+                let typed = ty.and_then(of_type).unwrap_or_default();
+                let is_struct = |ty: &Instruction| {
+                    ty.op() == Some(Op::TypePointer) && typed.kind == Some(ParameterKind::Value)
+                };
+                let padding =
+                    ty.filter(is_struct).and_then(|ty| layouts.padding(ty.word(3)?)).unwrap_or_default();
+                parameters.push(Parameter { name, padding, ..typed });
             }
             _ => break,
         }

@@ -4,6 +4,14 @@ use spirv::{ExecutionModel, MAGIC_NUMBER};
 
 use super::*;
 
+const BYTE: u32 = 1;
+const INT: u32 = 2;
+const LONG: u32 = 3;
+const FOUR_BYTES: u32 = 4;
+const EIGHT_BYTES: u32 = 5;
+const TWO_STRUCTS: u32 = 6;
+const THREE_INTS: u32 = 7;
+
 fn string(text: &str) -> Vec<u32> {
     let mut bytes = text.as_bytes().to_vec();
     bytes.resize((text.len() + 1).next_multiple_of(4), 0);
@@ -35,6 +43,8 @@ fn example() -> Vec<u8> {
         (Op::TypeInt, &[1, 32, 0], None),
         (Op::TypeFloat, &[2, 64], None),
         (Op::TypePointer, &[3, StorageClass::Workgroup as u32, 1], None),
+        (Op::TypeStruct, &[6, 1, 2], None),
+        (Op::TypePointer, &[7, StorageClass::Function as u32, 6], None),
         (Op::SpecConstant, &[2, 5, 0, 0], None),
         (Op::Constant, &[1, 34, 7], None),
         (Op::Constant, &[1, 35, 3], None),
@@ -45,6 +55,7 @@ fn example() -> Vec<u8> {
         (Op::FunctionParameter, &[3, 12], None),
         (Op::FunctionEnd, &[], None),
         (Op::Function, &[0, 20, 0, 0], None),
+        (Op::FunctionParameter, &[7, 21], None),
         (Op::Line, &[31, 8, 5], None),
         (Op::Return, &[], None),
         (Op::FunctionEnd, &[], None),
@@ -68,6 +79,49 @@ fn kernels_have_their_parameters_their_mode_and_their_source() {
     let source = plain.source.clone().unwrap();
     assert_eq!((source.file.unwrap(), source.function.unwrap()), ("a.cpp".into(), "operator()".into()));
     assert_eq!((source.line, source.column, source.entry), (Some(7), Some(3), Some((8, 5))));
+}
+
+/// The padding of a kernel's one parameter, a struct of these members, with `x` for each byte of it.
+fn padding_of(members: &[u32], is_packed: bool) -> String {
+    let packed = [if is_packed { 20 } else { 99 }, Decoration::CPacked as u32];
+    let code = assemble(&[
+        (Op::EntryPoint, &[ExecutionModel::Kernel as u32, 30], Some("k")),
+        (Op::Decorate, &packed, None),
+        (Op::TypeInt, &[BYTE, 8, 0], None),
+        (Op::TypeInt, &[INT, 32, 0], None),
+        (Op::TypeInt, &[LONG, 64, 0], None),
+        (Op::Constant, &[INT, 10, 2], None),
+        (Op::Constant, &[INT, 11, 4], None),
+        (Op::Constant, &[INT, 12, 8], None),
+        (Op::TypeArray, &[FOUR_BYTES, BYTE, 11], None),
+        (Op::TypeArray, &[EIGHT_BYTES, BYTE, 12], None),
+        (Op::TypeStruct, &[13, INT, BYTE], None),
+        (Op::TypeArray, &[TWO_STRUCTS, 13, 10], None),
+        (Op::TypeVector, &[THREE_INTS, INT, 3], None),
+        (Op::TypeStruct, &[&[20], members].concat(), None),
+        (Op::TypePointer, &[21, StorageClass::Function as u32, 20], None),
+        (Op::Function, &[0, 30, 0, 0], None),
+        (Op::FunctionParameter, &[21, 31], None),
+    ]);
+    let padding = &read(&code).unwrap().0[&NameKey::of(b"k")].parameters[0].padding;
+    padding.iter().map(|&is_padding| if is_padding { 'x' } else { '.' }).collect()
+}
+
+#[test]
+fn padding_is_the_gaps_of_a_struct_and_the_byte_arrays_that_fill_one() {
+    for (members, is_packed, expected) in [
+        (&[INT, LONG, BYTE][..], false, "....xxxx.........xxxxxxx"),
+        (&[INT, LONG, BYTE], true, ""),
+        (&[LONG, EIGHT_BYTES], true, "........xxxxxxxx"),
+        (&[FOUR_BYTES, INT, FOUR_BYTES, BYTE], false, "xxxx.........xxx"),
+        (&[INT, EIGHT_BYTES, INT], false, ""),
+        (&[FOUR_BYTES], false, ""),
+        (&[BYTE, TWO_STRUCTS], false, ".xxx.....xxx.....xxx"),
+        (&[INT, THREE_INTS], false, "....xxxxxxxxxxxx................"),
+        (&[INT, 20, LONG], false, ""),
+    ] {
+        assert_eq!(padding_of(members, is_packed), expected, "{members:?}");
+    }
 }
 
 #[test]

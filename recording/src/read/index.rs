@@ -73,7 +73,7 @@ pub(super) fn read(file: File) -> Result<Recording, Cause> {
     if head.magic != FILE_MAGIC {
         return Err(Cause::Foreign);
     }
-    if head.version != FORMAT_VERSION {
+    if !(1..=FORMAT_VERSION).contains(&head.version) {
         return Err(Cause::Version(head.version));
     }
     let mut index = Index { position: size_of::<FileHead>() as u64, ..Index::default() };

@@ -30,7 +30,7 @@ fn write(source: &Path, copy: &mut BlockFile) -> io::Result<()> {
     recording.each_chunk_block(|kind, payload| copy.append(kind, payload))?;
     drop(hold);
     choose_clock();
-    for note in recording.notes().iter().chain([&Note::Clock(sample_clocks())]) {
+    for note in recording.notes().iter().chain([&Note::Clock(sample_clocks()), &Note::Snapshot]) {
         copy.append(kind::NOTE, &serde_json::to_vec(note)?)?;
     }
     copy.append(kind::SCHEMA, &encode_schema(recording.schema()))

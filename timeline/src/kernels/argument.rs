@@ -80,6 +80,22 @@ impl Argument {
         }
     }
 
+    /// It with zeros for its padding. `None` if it is not known to have any.
+    #[inline]
+    pub fn without_padding(&self, parameter: &Parameter) -> Option<Self> {
+        let padding = Some(&parameter.padding[..]).filter(|padding| !padding.is_empty())?;
+        let cleared = |bytes: &[u8]| -> Rc<[u8]> {
+            bytes.iter().zip(padding).map(|(&byte, &is_padding)| if is_padding { 0 } else { byte }).collect()
+        };
+        match self {
+            Self::Bytes(bytes) if bytes.len() == padding.len() => Some(Self::Bytes(cleared(bytes))),
+            Self::Scalar(Scalar::Hex(word)) if padding.len() <= size_of_val(word) => {
+                Some(Self::Scalar(Scalar::Hex(little_endian(&cleared(&word.to_le_bytes()))?)))
+            }
+            _ => None,
+        }
+    }
+
     /// Gives it to a visitor as one value.
     pub fn show(&self, visitor: &mut impl Visitor) {
         match self {

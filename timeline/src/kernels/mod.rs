@@ -13,8 +13,8 @@ use std::rc::Rc;
 
 use ddi_tables::{Field, Type};
 use rustc_hash::FxHashMap;
-use zetrace_recording::Fact;
 use zetrace_recording::read::Recording;
+use zetrace_recording::{Fact, KernelDescription};
 
 pub use argument::Argument;
 use argument::Given;
@@ -204,12 +204,9 @@ impl<'r> Kernels<'r> {
         let (object, name) = (call.created("phKernel")?, call.param("desc")?.field("pKernelName")?);
         let module = self.modules.entry(call.subject()?).or_default();
         let description = module.kernels.entry(name.pointed_bytes()?.into()).or_insert_with_key(|name| {
-            let found = call.facts.iter().find_map(|fact| match fact {
-                Fact::Kernel(found) => Some((**found).clone()),
-                _ => None,
-            });
+            let found = KernelDescription::from_facts(call.facts);
             let name = String::from_utf8_lossy(name).into();
-            Rc::new(Description::new(name, module.build.clone(), found.unwrap_or_default(), call.raw.schema))
+            Rc::new(Description::new(name, module.build.clone(), found, call.raw.schema))
         });
         self.settings.insert(object.number, settings_of(object, description.clone()));
         Some(description.clone())
