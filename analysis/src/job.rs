@@ -118,8 +118,7 @@ impl Reading<'_> {
     pub fn source(&self) -> Source {
         let process = self.recording.process();
         let (program, host, pid) = (process.program.clone(), process.host.clone(), process.pid);
-        let omissions =
-            self.recording.coverage().omissions().into_iter().map(|what| format!("the recording {what}"));
+        let omissions = self.recording.coverage().omissions();
         Source {
             name: process
                 .rank

@@ -95,7 +95,7 @@ fn replay_steps<const DEVICES: bool, E>(
         schema.functions.iter().map(|function| !wants.arguments && is_minor(function)).collect();
     let mut line = ClockLine::default();
     let backtraces = crate::backtraces::Backtraces::new(recording);
-    let (mut ranges, mut latest) = (crate::ranges::Ranges::default(), clock.origin());
+    let (mut ranges, mut latest) = (crate::ranges::Ranges::default(), recording.last_sample());
     let mut calls = recording.calls().without_arguments_of(&skipped);
     let mut sequence = 0;
     while let Some(step) = calls.step() {

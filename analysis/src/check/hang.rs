@@ -74,6 +74,13 @@ impl Hangs {
         }
     }
 
+    /// A sound process is in some call most of the time. Only a snapshot tells that a call had just begun.
+    pub fn forget_brief(&mut self, snapshot_ns: u64) {
+        let is_long = |open: &Open| snapshot_ns.saturating_sub(open.call.start_ns) >= HANG_NS;
+        self.open.retain(is_long);
+        self.polling.retain(|_, open| is_long(open));
+    }
+
     /// `alive_ns` is when the process was last known to be alive, from the origin. Unless the recording
     /// `sees_signals`, it may lack the call that gave one, or that ended a run of polls.
     pub fn finish(self, alive_ns: u64, sees_signals: bool) -> Vec<Finding> {

@@ -99,7 +99,11 @@ fn check_one(reading: &Reading) -> Checked {
     // A wait, a signal or a launch may be missing.
     let hides_calls = !coverage.pauses.is_empty() || coverage.filter != Default::default();
     if gaps.contains(&Gap::NoExit) {
-        findings.extend(hangs.finish(alive.0.saturating_sub(witness.origin.0), !hides_calls));
+        let alive_ns = alive.0.saturating_sub(witness.origin.0);
+        if recording.notes().contains(&Note::Snapshot) {
+            hangs.forget_brief(alive_ns);
+        }
+        findings.extend(hangs.finish(alive_ns, !hides_calls));
     }
     findings.extend(stale.finish(has_all_calls && coverage.is_whole()).chain(errors.finish()));
     findings.extend(has_leaks_checked.then(|| leaks.finish()).into_iter().flatten());

@@ -128,7 +128,7 @@ impl Summary {
                 name,
                 shape,
                 times: sums.durations.times(),
-                share: 0.0,
+                share: None,
                 untimed: is_command.then_some(sums.untimed),
                 bytes: (table == Table::Copies).then_some(bytes),
                 // Bytes a nanosecond are gigabytes a second.
@@ -139,9 +139,11 @@ impl Summary {
                 rows.push(row);
             }
         }
-        for (_, rows) in tables {
+        for (table, rows) in tables {
             let total: f64 = rows.iter().map(|row| row.times.total_ns as f64).sum();
-            rows.iter_mut().for_each(|row| row.share = row.times.total_ns as f64 / total.max(1.0));
+            for row in rows.iter_mut().filter(|_| table != Table::Ranges) {
+                row.share = Some(row.times.total_ns as f64 / total.max(1.0));
+            }
             rows.sort_by_key(|row| Reverse(row.times.total_ns));
         }
     }

@@ -37,8 +37,9 @@ pub struct Row {
     pub shape: Option<Shape>,
     #[serde(flatten)]
     pub times: Times,
-    /// Of its table's total.
-    pub share: f64,
+    /// Of its table's total. Ranges have none, as they nest.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub share: Option<f64>,
     /// Runs that are not in `times`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub untimed: Option<u64>,

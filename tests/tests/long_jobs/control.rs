@@ -50,6 +50,11 @@ fn snapshots_of_a_turning_ring_are_undamaged() {
         let log = zetrace(&[&"log", &copy.stdout.trim_end()]);
         assert!(log.stderr.contains("ring dropped") && !log.stderr.contains("damaged"), "{}", log.stderr);
         assert!(log.stdout.contains("kernel \"churn\""));
+        let check = zetrace(&[&"check", &copy.stdout.trim_end()]);
+        assert!(
+            !check.stdout.contains("had not returned") && !check.stderr.contains("the recording the"),
+            "{check:?}"
+        );
     }
 }
 

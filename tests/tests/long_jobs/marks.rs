@@ -67,6 +67,17 @@ fn the_summary_has_each_range_with_the_time_of_its_slice() {
 }
 
 #[test]
+fn a_range_that_is_never_closed_lasts_to_the_exit_and_ranges_count_as_slices() {
+    let script = zetrace(&[&"header", &"--python"]).stdout
+        + "import time\npush('open')\nfor _ in range(20): push('step'); pop()\ntime.sleep(0.05)\n";
+    let outcome = Run::new("python3").args(["-c", &script]).traced().succeed();
+    assert!(outcome.trace().slices_named("open")[0]["dur"].as_f64().unwrap() >= 49_000.0);
+    let small = outcome.folder().join("small.json");
+    let said = zetrace(&[&"export", &outcome.recording(), &"--max-slices", &"10", &"-o", &small]).stderr;
+    assert!(said.contains("21 slices to 21"), "{said}");
+}
+
+#[test]
 fn the_header_does_nothing_untraced() {
     for run in [scenario("ranges"), scenario("ranges").activated()] {
         let outcome = run.succeed();

@@ -13,6 +13,7 @@ pub(super) fn add_range(range: &UserRange, rows: &mut Rows<impl Writer>) {
     let UserRange { tid, start, end, .. } = *range;
     if rows.part.keeps(tid, start, end) {
         let name = Scalar::text(&range.name);
+        rows.reduction.count_whole();
         rows.add_whole(
             Slice { category: "range", name, row: Row::Ranges(tid), start, end: Some(end) },
             |_, _| {},

@@ -128,6 +128,14 @@ impl Reduction {
         self.slices += 1;
     }
 
+    /// Counts a slice that is written whole at any grain.
+    pub fn count_whole(&mut self) {
+        self.slices += 1;
+        if let Some(levels) = &mut self.levels {
+            levels[LEVELS - 1] += 1;
+        }
+    }
+
     /// Writes the runs that are still open.
     pub fn flush(&mut self, writer: &mut impl Writer) {
         for mut run in std::mem::take(&mut self.runs).into_values() {
