@@ -9,7 +9,7 @@ use zetrace_recording::read::Recording;
 use crate::input::{Input, Place};
 use crate::matching::{Mask, Matching, NEW, OLD};
 use crate::noise::Noise;
-use crate::report::{Findings, Process, Reason, Report, Sides, Verdict};
+use crate::report::{Change, Findings, Process, Reason, Report, Sides, Verdict};
 use crate::rules::allocations::{Allocations, Kinds};
 use crate::rules::{Applied, Idle, Rules};
 use crate::run::{Run, Scope};
@@ -131,6 +131,7 @@ fn compare_process(
     (process.first_divergence, process.changes) = findings.changes();
     process.may_be_pooled =
         options.allocations.is_none() && !process.changes.is_empty() && !goes_beyond_pool.get();
+    process.changes.extend(allocations.leak(pair, others).map(Change::of_peak_memory));
     process.ignored = findings.ignored(&options.rules);
     process.totals = Some(pair.map(|run| run.totals).into());
 

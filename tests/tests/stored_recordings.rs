@@ -1,8 +1,8 @@
 //! A recording made by a release opens, whole, in every later one. These files are never made again.
 
 use serde_json::json;
-use zetrace_tests::Log;
 use zetrace_tests::cache::test_file;
+use zetrace_tests::{Log, process, product};
 
 fn commands(log: &Log) -> Vec<&serde_json::Value> {
     log.lines.iter().filter(|line| line.get("command").is_some()).collect()
@@ -30,4 +30,17 @@ fn a_crashed_recording_of_version_1_opens_whole() {
     let open = log.calls().into_iter().filter(|call| call["result"] == "unfinished");
     let open: Vec<_> = open.map(|call| &call["function"]).collect();
     assert_eq!(open, ["zeMemFree", "zeFenceHostSynchronize"]);
+}
+
+/// A dpnp loop on Intel's driver, copied while it slept. Some launches have chance values in a struct's padding.
+#[test]
+fn a_snapshot_of_version_2_opens_whole() {
+    let file = test_file("recordings/v2-snapshot.zetrace");
+    let log = Log::of(&file);
+    assert_eq!((log.calls().len(), commands(&log).len()), (762, 19));
+    let count = |flags: &[&str]| {
+        let text = process::stdout(product::zetrace().args(["log", "--canonical"]).args(flags).arg(&file));
+        text.matches(" arg3+0=0x1 arg3+4=0x0 ").count()
+    };
+    assert_eq!([count(&[]), count(&["--calls"])], [5, 2]);
 }

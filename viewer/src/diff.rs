@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use zetrace_diff::{Allocations, Options, Pace, Rules, Scope, Verdict};
 use zetrace_present::colour::{self, ColorChoice};
 use zetrace_timeline::printable;
@@ -131,6 +131,16 @@ pub fn run(args: Args) -> Result<ExitCode> {
         timing_threshold: args.timing.then_some(args.threshold),
     };
     let (baseline, new) = (find(&args.baseline)?, find(&args.new)?);
+    if let Some(path) = &args.output {
+        crate::recordings::ensure_spared(path, "the report")?;
+        let mut inputs = baseline.iter().chain(&new).chain(options.noise.iter().flatten());
+        let is_input =
+            |file: PathBuf| inputs.any(|input| input.canonicalize().is_ok_and(|input| input == file));
+        ensure!(
+            !path.canonicalize().is_ok_and(is_input),
+            "{path:?}: the report would replace one of the runs"
+        );
+    }
     let report =
         tracing::info_span!("compare").in_scope(|| zetrace_diff::compare(&baseline, &new, &options))?;
 

@@ -31,6 +31,15 @@ pub fn find(argument: &Path) -> Result<Vec<PathBuf>> {
     Ok(vec![argument.to_owned()])
 }
 
+/// Refuses to write `what` over a recording, as would happen where the output's name is forgotten.
+pub fn ensure_spared(output: &Path, what: &str) -> Result<()> {
+    ensure!(
+        output.extension().is_none_or(|it| it != EXTENSION),
+        "{output:?}: {what} would replace a recording"
+    );
+    Ok(())
+}
+
 // The argument of a command that reads one recording.
 #[derive(clap::Args)]
 pub struct One {

@@ -3,19 +3,14 @@
 use std::fs::File;
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use nix::sys::signal::{SigSet, SigmaskHow};
 use tracing_chrome::{ChromeLayerBuilder, FlushGuard};
 use tracing_subscriber::layer::SubscriberExt;
-use zetrace_recording::EXTENSION;
 
 /// The file is complete when the result is dropped.
 pub fn start(path: &Path) -> Result<FlushGuard> {
-    // With the file's name forgotten, the first recording would take its place.
-    ensure!(
-        path.extension().is_none_or(|it| it != EXTENSION),
-        "{path:?}: the profile would replace a recording"
-    );
+    crate::recordings::ensure_spared(path, "the profile")?;
     let file = File::create(path).with_context(|| format!("cannot write {path:?}"))?;
     // The writer's thread inherits the mask, and must not take the signals that `run` passes on.
     let mask = SigSet::all().thread_swap_mask(SigmaskHow::SIG_BLOCK)?;

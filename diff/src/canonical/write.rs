@@ -60,9 +60,15 @@ fn write_head(run: &Run, out: &mut impl Write) -> io::Result<()> {
     if run.scope == Scope::Calls {
         writeln!(out, "waits {}", totals.waits)?;
     }
-    let is_steady =
-        run.ordered_objects == run.objects.len() && run.scope == Scope::Work && !run.has_raced_pool;
-    totals.peak_memory.filter(|_| is_steady).iter().try_for_each(|bytes| writeln!(out, "peak_memory {bytes}"))
+    // Threads make the peak vary, and equal runs should have equal texts. Under a pool they have not, and only the
+    // peak shows a leak.
+    let states_peak =
+        (run.ordered_objects == run.objects.len() || run.has_raced_pool) && run.scope == Scope::Work;
+    totals
+        .peak_memory
+        .filter(|_| states_peak)
+        .iter()
+        .try_for_each(|bytes| writeln!(out, "peak_memory {bytes}"))
 }
 
 /// Each name is a stem and a number, counted in the order of the text.

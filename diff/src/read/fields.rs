@@ -168,7 +168,11 @@ impl Flatten<'_, '_> {
             };
             self.add_part(part, value);
         }
-        for (part, argument) in (LAUNCH_PARTS.len()..).zip(launch.arguments.iter().flatten()) {
+        let parameters = &launch.kernel.description.found.code.parameters;
+        for (index, argument) in launch.arguments.iter().flatten().enumerate() {
+            let parameter = parameters.get(index).filter(|_| self.builder.run.scope == Scope::Work);
+            let cleared = parameter.and_then(|parameter| argument.without_padding(parameter));
+            let (part, argument) = (LAUNCH_PARTS.len() + index, cleared.as_ref().unwrap_or(argument));
             if let Argument::Scalar(scalar) = argument {
                 let value = self.builder.value(*scalar);
                 self.add_part(part, value);

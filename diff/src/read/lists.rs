@@ -120,7 +120,10 @@ fn stream(list: &List, entries: Vec<EntryId>) -> Stream {
 
 /// The one stream of equal lists that were made together, if one thread fed them mostly in turn.
 fn in_turn(lists: &[List], builder: &mut Builder) -> Option<Stream> {
+    // The lists of another queue can be made at the same time, and the turn passes them over.
+    let fed = lists.iter().rposition(|list| list.feeders.is_some())? + 1;
     let first = &lists[0];
+    let lists = if first.entries[1..].len() > 1 { &lists[..fed] } else { lists };
     let suits = |list: &List| {
         !list.is_regular
             && !list.is_shared

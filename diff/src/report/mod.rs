@@ -108,6 +108,26 @@ pub struct Change {
     pub context: Vec<Sides<Option<Line>>>,
 }
 
+impl Change {
+    pub(crate) fn of_peak_memory(bytes: [u64; 2]) -> Self {
+        let [old, new] = bytes.map(units::bytes);
+        Self {
+            summary: format!("peak memory {old} -> {new}, which is more than a pool varies by"),
+            change: Edit::Changed,
+            kind: Kind::Allocation,
+            name: "peak memory".to_owned(),
+            function: String::new(),
+            stream: None,
+            number: None,
+            field: Some("peak_memory".to_owned()),
+            values: bytes.map(|bytes| Some(bytes.to_string())).into(),
+            count: 1,
+            values_vary: false,
+            context: Vec::new(),
+        }
+    }
+}
+
 /// An entry.
 #[derive(Clone, Debug, Serialize)]
 pub struct Line {

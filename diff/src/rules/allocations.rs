@@ -8,6 +8,10 @@ use crate::matching::{Mask, Matching, NEW, OLD, description, description_without
 use crate::run::{EntryId, Run, Value};
 use crate::symbols::{FREED, Kind, RESULT, Symbols};
 
+/// Chance makes the peak of a pool vary severalfold. It takes both of these to tell a leak from that.
+const LEAK_FACTOR: u64 = 4;
+const LEAK_BYTES: u64 = 16 << 20;
+
 /// How allocations, and pointers into them, are compared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Allocations {
@@ -23,6 +27,13 @@ impl Allocations {
     /// What suits runs of one program.
     pub(crate) fn suiting(runs: &[Run]) -> Self {
         if runs.iter().any(|run| run.has_raced_pool) { Self::Pooled } else { Self::Exact }
+    }
+
+    /// The highest peak memory of the baseline's runs and the new run's, if that is more than a pool explains.
+    pub(crate) fn leak(self, pair: [&Run; 2], noise: &[Run]) -> Option<[u64; 2]> {
+        let old = noise.iter().chain([pair[OLD]]).filter_map(|run| run.totals.peak_memory).max()?;
+        let new = pair[NEW].totals.peak_memory.filter(|_| self == Self::Pooled)?;
+        (new > old.saturating_mul(LEAK_FACTOR).max(old.saturating_add(LEAK_BYTES))).then_some([old, new])
     }
 
     /// Keeps allocations that stand for each other from guiding the pairing.

@@ -15,6 +15,10 @@ fn assert_quiet(run: Run, noise_runs: usize) {
     }
 }
 
+fn dpnp(script: &str) -> Run {
+    Run::on_rig(cache::client_python(), Device::Bmg).args(["-c", &format!("import dpnp\n{script}")])
+}
+
 #[test]
 fn dpnp_raises_no_alarm_on_either_adapter() {
     for use_v2 in ["0", "1"] {
@@ -31,13 +35,10 @@ fn dpnp_with_threads_raises_no_alarm_with_two_noise_runs_on_either_adapter() {
 
 #[test]
 fn a_dpnp_loop_over_temporaries_raises_no_alarm_until_it_copies_or_allocates_more() {
-    const LOOP: &str = "import dpnp\nx = dpnp.ones(1 << 16, dtype='f4')\nfor _ in range(5): y = dpnp.sin(x) + x\nfloat(y.sum())";
+    const LOOP: &str =
+        "x = dpnp.ones(1 << 16, dtype='f4')\nfor _ in range(5): y = dpnp.sin(x) + x\nfloat(y.sum())";
     for use_v2 in ["0", "1"] {
-        let run = |more: &str| {
-            Run::on_rig(cache::client_python(), Device::Bmg)
-                .args(["-c", &format!("{LOOP}\n{more}")])
-                .env("SYCL_UR_USE_LEVEL_ZERO_V2", use_v2)
-        };
+        let run = |more: &str| dpnp(&format!("{LOOP}\n{more}")).env("SYCL_UR_USE_LEVEL_ZERO_V2", use_v2);
         assert_quiet(run(""), 0);
         let [baseline, noise, copying, allocating] =
             ["", "", "y.asnumpy()", "dpnp.empty(1 << 22, dtype='f4')"]
@@ -49,6 +50,43 @@ fn a_dpnp_loop_over_temporaries_raises_no_alarm_until_it_copies_or_allocates_mor
             }
         }
     }
+}
+
+/// A scalar factor and a reduction to one value take structs with padding, which dpnp leaves as it finds it.
+#[test]
+fn the_padding_of_struct_arguments_raises_no_alarm() {
+    const LOOP: &str = "x = dpnp.arange(4096, dtype='f4')\nfor _ in range(5): x = x * 2\nfloat(x.max())";
+    let run = dpnp(LOOP);
+    let text = std::fs::read_to_string(canonical(&run.clone().traced().succeed(), &[])).unwrap();
+    let strided: Vec<_> = text.lines().filter(|line| line.contains("multiply_strided_kernel")).collect();
+    assert_eq!(strided.len(), 5, "{text}");
+    assert!(strided.iter().all(|line| line.contains(" arg3+0=0x1 arg3+4=0x0 ")), "{text}");
+    assert_quiet(run, 0);
+}
+
+#[test]
+fn one_more_copy_in_a_dpnp_loop_is_the_only_change() {
+    let record = |turn: i32| {
+        let script = format!(
+            "x = dpnp.arange(4096, dtype='f4')\nfor turn in range(20):\n x = dpnp.sqrt(x * 2 + x)\n if turn == {turn}: x.asnumpy()"
+        );
+        dpnp(&script).traced().succeed()
+    };
+    let changed = report(DIFFERENT, record(-1).folder(), record(7).folder(), &[]);
+    assert!(matches!(summaries(&changed)[..], [only] if only.starts_with("device to host")), "{changed}");
+}
+
+#[test]
+fn a_dpnp_loop_that_keeps_its_arrays_differs_from_the_text_of_one_that_drops_them() {
+    let record = |step: &str| {
+        let script = format!(
+            "kept = []\nfor _ in range(30): x = dpnp.ones(1 << 20, dtype='f4'); x.sycl_queue.wait(); {step}"
+        );
+        dpnp(&script).traced().succeed()
+    };
+    let (sound, leaking) = (record("pass"), record("kept.append(x)"));
+    let changed = report(DIFFERENT, canonical(&sound, &[]), leaking.folder(), &["--allocations", "pooled"]);
+    assert!(matches!(summaries(&changed)[..], [only] if only.contains("-> 120 MiB")), "{changed}");
 }
 
 #[test]

@@ -34,6 +34,17 @@ fn one_change_fits_one_screen_after_the_verdict_and_the_totals() {
 }
 
 #[test]
+fn the_report_replaces_no_recording_and_no_baseline() {
+    let (old, new, other) = (plant(0).succeed(), plant(1).succeed(), plant(2).succeed());
+    let text = canonical(&old, &[]);
+    for file in [&text, &new.recording(), &other.recording()] {
+        let before = fs::read(file).unwrap();
+        let refusal = diff(TROUBLE, &text, new.folder(), &["-o", file.to_str().unwrap()]);
+        assert!(refusal.stderr.contains("would replace") && fs::read(file).unwrap() == before, "{refusal:?}");
+    }
+}
+
+#[test]
 fn a_hostile_kernel_name_stays_text_in_each_form() {
     let [old, new] = [plant(0), planted("shape", 3)].map(|run| run.env("KERNEL", HOSTILE).succeed());
     let form = |format| {
@@ -83,6 +94,9 @@ fn the_manuals_ci_recipe_passes_an_equal_run_and_fails_a_changed_one() {
         run.env("JITTER", jitter).args(["sh", "-c", app]).arg(program()).args(arguments).finish()
     };
     ci("1", "", &[]).assert_success();
+    // An update that fails leaves the baseline.
+    let failing = Run::new("sh").args(["-c", r#"cd "$0" && UPDATE=1 PATH=$0:$PATH sh recipe true"#]);
+    assert_eq!(failing.arg(checkout.path()).finish().status.code(), Some(TROUBLE));
     ci("", "1001", &[]).assert_success();
     assert_eq!(ci("", "1002", &["shape", "138"]).status.code(), Some(DIFFERENT));
     let comment = fs::read_to_string(checkout.path().join("zetrace-diff.md")).unwrap();
