@@ -9,7 +9,7 @@ use std::process::Command;
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
-use sha2::{Digest, Sha256};
+use twox_hash::XxHash3_128;
 
 /// A package, and the file that it builds.
 type Artifact = (&'static str, &'static str);
@@ -28,7 +28,6 @@ const PAYLOAD: [(&str, &[Artifact]); 2] = [
 ];
 /// Through these, clippy and editors would turn the inner build into a check.
 const WRAPPER_VARIABLES: [&str; 3] = ["RUSTC_WRAPPER", "RUSTC_WORKSPACE_WRAPPER", "CLIPPY_ARGS"];
-const HASH_DIGITS: usize = 16;
 
 fn main() -> Result<()> {
     let out = PathBuf::from(env::var_os("OUT_DIR").context("OUT_DIR is not set")?);
@@ -39,7 +38,7 @@ fn main() -> Result<()> {
     println!("cargo::rerun-if-env-changed=PAYLOAD_TARGET_DIR");
     watch(&workspace.join("Cargo.lock"));
 
-    let mut hash = Sha256::new();
+    let mut hash = XxHash3_128::new();
     for (profile, artifacts) in PAYLOAD {
         let mut cargo = Command::new(env::var_os("CARGO").context("CARGO is not set")?);
         cargo.current_dir(workspace).args(["build", "--locked", "--profile", profile, "--target", &target]);
@@ -54,12 +53,12 @@ fn main() -> Result<()> {
         for (_, file) in artifacts {
             let built = target_folder.join(&target).join(profile).join(file);
             let bytes = fs::read(&built).with_context(|| format!("cannot read {built:?}"))?;
-            hash.update(&bytes);
+            hash.write(&bytes);
             fs::write(out.join(file), bytes)?;
             watch_sources(&built.with_extension("d"), workspace, &target_folder)?;
         }
     }
-    println!("cargo::rustc-env=PAYLOAD_HASH={:.HASH_DIGITS$x}", hash.finalize());
+    println!("cargo::rustc-env=PAYLOAD_HASH={:016x}", hash.finish_128() as u64);
     Ok(())
 }
 

@@ -99,7 +99,7 @@ impl Reading<'_> {
             let done = done.clamp(reported, size);
             (self.advance)(done - std::mem::replace(&mut reported, done));
         };
-        let Ok(totals) = replay_with::<std::convert::Infallible>(&self.recording, wants, |event| {
+        let Ok(totals) = replay_with::<!>(&self.recording, wants, |event| {
             if let Event::Call(call) = event
                 && call.sequence % CALLS_BETWEEN_REPORTS == 0
             {

@@ -120,7 +120,7 @@ impl FromStr for Rules {
         for piece in text.split(',') {
             let named = piece.split_once(['=', ':']).and_then(|(name, pattern)| {
                 let part = PARTS.iter().position(|part| part.eq_ignore_ascii_case(name.trim()))?;
-                Some((part, pattern)).filter(|_| !pattern.starts_with(':'))
+                (!pattern.starts_with(':')).then_some((part, pattern))
             });
             match (named, last) {
                 (Some((part, pattern)), _) => {

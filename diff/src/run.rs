@@ -137,11 +137,9 @@ impl Run {
     #[inline]
     fn store(&mut self, fields: &[Field]) -> (usize, u32) {
         let start = self.fields.len();
-        let mut bytes = std::mem::take(&mut self.fields);
         for field in fields {
-            bytes = postcard::to_extend(field, bytes).expect("a vector takes any field");
+            postcard::to_extend(field, &mut self.fields).expect("a vector takes any field");
         }
-        self.fields = bytes;
         (start, (self.fields.len() - start) as u32)
     }
 

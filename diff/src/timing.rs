@@ -4,7 +4,6 @@
 //! runs, and a Mann-Whitney test finds that unlikely to be chance.
 
 use std::collections::BTreeMap;
-use std::convert::Infallible;
 
 use rustc_hash::FxHashMap;
 use serde::Serialize;
@@ -105,7 +104,7 @@ impl Times {
         let mut functions = FxHashMap::<&str, Durations>::default();
         let mut kernels = FxHashMap::<String, Durations>::default();
         let wants = Wants { arguments: false, flows: false, orders: false };
-        let Ok(_) = replay_with::<Infallible>(recording, wants, |event| {
+        let Ok(_) = replay_with::<!>(recording, wants, |event| {
             match event {
                 Event::Call(call) if let Some(end) = call.end => {
                     functions.entry(call.function.name).or_default().add(end.0 - call.start.0, &mut random);

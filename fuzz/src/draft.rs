@@ -34,7 +34,7 @@ pub const SCHEMA_EDIT: u8 = 255;
 
 /// The real schema, as postcard.
 static REAL_SCHEMA: LazyLock<Vec<u8>> =
-    LazyLock::new(|| postcard::to_allocvec(&ddi_tables::SCHEMA).expect("the schema can be stored"));
+    LazyLock::new(|| postcard::to_vec(&ddi_tables::SCHEMA).expect("the schema can be stored"));
 
 /// One entry of a draft.
 pub fn entry(kind: u8, body: &[u8]) -> Vec<u8> {

@@ -30,7 +30,7 @@ fn is_accepted(schema: &[u8]) -> bool {
 fn with_struct(fields: &'static [Field]) -> Vec<u8> {
     let structs = Vec::leak(vec![Struct { name: "s", layout: Layout { size: 8, fields, followed: &[] } }]);
     let functions: &[Function] = &[];
-    postcard::to_allocvec(&Schema { version: 0, functions, structs, enums: &[], handles: &[], chains: &[] })
+    postcard::to_vec(&Schema { version: 0, functions, structs, enums: &[], handles: &[], chains: &[] })
         .unwrap()
 }
 
@@ -47,7 +47,7 @@ fn a_schema_whose_values_would_take_exponential_time_is_refused() {
 
 #[test]
 fn a_type_that_is_nested_a_million_deep_does_not_overflow_the_stack() {
-    let array = postcard::to_allocvec(&Type::Array(&Type::Bool, 1)).unwrap()[0];
+    let array = postcard::to_vec(&Type::Array(&Type::Bool, 1)).unwrap()[0];
     // The version, one function with no name, its size, one field with no name, its offset.
     let start = [0, 1, 0, 0, 1, 0, 0];
     assert!(!is_accepted(&[&start[..], &[array; 1_000_000]].concat()));
@@ -56,7 +56,7 @@ fn a_type_that_is_nested_a_million_deep_does_not_overflow_the_stack() {
 #[track_caller]
 fn assert_counts_as_damage(words: &[u32], chunks: u8) {
     let draft: Vec<u8> = (0..chunks).flat_map(|sequence| chunk(sequence, words)).collect();
-    assert!(matches!(read_all(&seal(&draft, false)).unwrap()[..], [Gap::NoExit, Gap::Damaged(_)]));
+    std::assert_matches!(read_all(&seal(&draft, false)).unwrap()[..], [Gap::NoExit, Gap::Damaged(_)]);
 }
 
 #[test]
@@ -71,7 +71,7 @@ fn endless_pointees_of_no_call_are_not_all_kept() {
 
 #[test]
 fn an_empty_file_is_foreign() {
-    assert!(matches!(read_all(&[]), Err(Cause::Foreign)));
+    std::assert_matches!(read_all(&[]), Err(Cause::Foreign));
 }
 
 #[test]

@@ -111,7 +111,7 @@ fn record(is_unrationed: bool) {
     let take = |restored_at: u64| {
         (restored_at.saturating_sub(now) < BURST * PERIOD_TICKS).then(|| restored_at.max(now) + PERIOD_TICKS)
     };
-    if is_unrationed || RESTORED_AT.fetch_update(Relaxed, Relaxed, take).is_ok() {
+    if is_unrationed || RESTORED_AT.try_update(Relaxed, Relaxed, take).is_ok() {
         thread::current().with(|thread| {
             discreetly(frames::calling_file).map(|file| thread.stream.fact(&Fact::Caller(file.into())))
         });

@@ -31,7 +31,7 @@ pub(crate) fn walk(visit: Visit) {
         let flow = unsafe { (*visit.cast::<Visit>())(_Unwind_GetIP(frame)) };
         if flow.is_continue() { GO_ON } else { STOP }
     }
-    let layer = Image::containing(step as *const c_void).map(|image| image.extent()).unwrap_or_default();
+    let layer = Image::containing(step as *const c_void).map_or_default(|image| image.extent());
     let mut frames = 0;
     let mut outside: Visit = &mut |address| {
         frames += 1;

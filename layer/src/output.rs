@@ -64,7 +64,7 @@ impl Output {
             io::ErrorKind::AlreadyExists => io::ErrorKind::NotADirectory.into(),
             _ => error,
         })?;
-        let rank = process.rank.map(|rank| format!(".rank{rank}")).unwrap_or_default();
+        let rank = process.rank.map_or_default(|rank| format!(".rank{rank}"));
         let stem =
             format!("{}.{}.{}{rank}", name_part(&process.program), name_part(&process.host), process.pid);
         let format = crate::session::start().settings.export.into();

@@ -114,7 +114,7 @@ extern "C" fn on_fork_in_child() {
     crate::device::reset(crate::device::is_on());
     crate::kernels::reset();
     crate::driver::added_calls();
-    let notes = session().notes.try_lock().map(|notes| notes.0.clone()).unwrap_or_default();
+    let notes = session().notes.try_lock().map_or_default(|notes| notes.0.clone());
     let child = Session { output: OnceLock::new(), notes: Mutex::new((notes, false)) };
     SESSION.store(Box::into_raw(Box::new(child)), Ordering::Release);
 }

@@ -48,7 +48,7 @@ impl Module {
 
     /// Describes a kernel, and says what stood in the way. The native code has the last word: it is what runs.
     pub fn kernel(&self, name: &[u8]) -> (KernelCode, Vec<Error>) {
-        let (mut code, errors) = self.native.as_ref().map(|native| native.kernel(name)).unwrap_or_default();
+        let (mut code, errors) = self.native.as_ref().map_or_default(|native| native.kernel(name));
         if let Some(spirv) = self.spirv.as_ref().and_then(|kernels| kernels.get(&NameKey::of(name))) {
             code.esimd = spirv.esimd;
             code.source = code.source.or_else(|| spirv.source.clone());

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::{Mutex, PoisonError};
 
 use ddi_tables::{CHAIN_HEAD_BYTES, Count, Layout, Schema, Type};
-use postcard::de_flavors::{Flavor, Slice};
+use postcard::de_flavors::{Flavor, Slice, UnexpectedEnd};
 use serde::Deserialize;
 
 use crate::record::padded;
@@ -21,7 +21,7 @@ const MAX_STACK_BYTES: usize = 256 << 10;
 
 /// The payload of a schema block. It is slow, so the layer runs it at build time.
 pub fn encode_schema(schema: &Schema) -> Vec<u8> {
-    let bytes = postcard::to_allocvec(schema).expect("a schema has only sequences of known length");
+    let bytes = postcard::to_vec(schema).expect("a schema has only sequences of known length");
     zstd::bulk::compress(&bytes, COMPRESSION_LEVEL).expect("compressing in memory cannot fail")
 }
 
@@ -58,20 +58,21 @@ struct Shallow {
 
 impl Flavor<'static> for Shallow {
     type Remainder = &'static [u8];
-    type Source = &'static [u8];
+    type PopError = UnexpectedEnd;
+    type FinalizeError = !;
 
-    fn pop(&mut self) -> postcard::Result<u8> {
+    fn pop(&mut self) -> Result<u8, UnexpectedEnd> {
         if self.stack_start.abs_diff(stack_position()) > MAX_STACK_BYTES {
-            return Err(postcard::Error::DeserializeBadEncoding);
+            return Err(UnexpectedEnd);
         }
         self.bytes.pop()
     }
 
-    fn try_take_n(&mut self, count: usize) -> postcard::Result<&'static [u8]> {
+    fn try_take_n(&mut self, count: usize) -> Result<&'static [u8], UnexpectedEnd> {
         self.bytes.try_take_n(count)
     }
 
-    fn finalize(self) -> postcard::Result<Self::Remainder> {
+    fn finalize(self) -> Result<Self::Remainder, !> {
         self.bytes.finalize()
     }
 }

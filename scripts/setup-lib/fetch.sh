@@ -13,6 +13,11 @@ require() {
     command -v "$1" >/dev/null || fail "$1 is missing (Debian's package $2 has it)"
 }
 
+require_node() {
+    node -e 'process.exit(parseInt(process.versions.node) < 26 ? 1 : 0)' 2>/dev/null ||
+        fail "Node.js 26 or later is needed"
+}
+
 # Prints the first source in apt's configuration whose Release file says that it is Debian's own.
 debian_mirror() {
     local uri release
@@ -92,7 +97,7 @@ install_conda() {
             --override-channels --channel conda-forge "$2"
     else
         # rattler, the conda project's own installer library, is on PyPI.
-        [ -d conda ] || (mkdir conda && cd conda && python_environment 'py-rattler==0.28.*')
+        [ -d conda ] || (mkdir conda && cd conda && python_environment 'py-rattler==0.30.*')
         RATTLER_CACHE_DIR=$PWD/conda/cache conda/bin/python \
             "$(dirname "${BASH_SOURCE[0]}")/install_conda.py" "$PWD/$1" "$2"
     fi
@@ -100,6 +105,6 @@ install_conda() {
 
 # usage: node_packages PACKAGE...     Installs them into node_modules/.
 node_packages() {
-    require npm npm
+    require_node
     npm install --prefix "$PWD" --loglevel error --no-audit --no-fund --no-update-notifier "$@"
 }

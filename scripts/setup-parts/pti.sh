@@ -3,5 +3,5 @@
 # loads only libxptifw.
 
 build() {
-    python_environment --no-deps intel-pti==1.2.0 intel-cmplr-lib-rt==2026.2.1
+    python_environment --no-deps intel-pti==1.3.0 intel-cmplr-lib-rt==2026.2.1
 }

@@ -143,17 +143,16 @@ async function main() {
   }
   const [trace, picture] = positionals;
   fs.accessSync(trace);
-  const browser = await chromium.launch({ executablePath: process.env.CHROMIUM, args: OFFLINE_BROWSER_FLAGS });
-  try {
-    const page = await openTrace(browser, await serve(trace), options.size);
-    await page.evaluate(arrange, { ...options });
-    if (options.select !== undefined) {
-      await raiseDetailsPanel(page);
-    }
-    await page.screenshot({ path: picture });
-  } finally {
-    await browser.close();
+  await using browser = await chromium.launch({
+    executablePath: process.env.CHROMIUM,
+    args: OFFLINE_BROWSER_FLAGS,
+  });
+  const page = await openTrace(browser, await serve(trace), options.size);
+  await page.evaluate(arrange, { ...options });
+  if (options.select !== undefined) {
+    await raiseDetailsPanel(page);
   }
+  await page.screenshot({ path: picture });
 }
 
 main().catch((error) => {

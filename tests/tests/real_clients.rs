@@ -46,7 +46,7 @@ fn assert_traced_faithfully(run: Run, proof: &str, expected_calls: &[&str]) -> (
     let (log, trace) = (traced.log(), traced.trace());
     let trace_name = trace.path.file_name().unwrap().to_str().unwrap();
     let added: Vec<_> = traced.stderr.lines().filter(|line| !untraced.stderr.contains(line)).collect();
-    assert!(matches!(added[..], [line] if line.contains(trace_name)), "added to stderr: {added:?}");
+    std::assert_matches!(added[..], [line] if line.contains(trace_name), "added to stderr: {added:?}");
 
     for function in expected_calls {
         let calls = log.calls_to(function);

@@ -74,7 +74,7 @@ fn write_temporary<T>(
     max_len: u64,
     write: impl FnOnce(Sink) -> io::Result<T>,
 ) -> io::Result<(NamedTempFile, T)> {
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let folder = path.parent().filter(|folder| !folder.is_empty()).unwrap_or(Path::new("."));
     let file = tempfile::Builder::new().prefix(".zetrace-").make_in(folder, |name| File::create_new(name))?;
     let result = write(&mut Guarded { file: file.as_file(), len: 0, max_len, room: Room::default() })?;
     Ok((file, result))

@@ -112,6 +112,6 @@ fn text(report: &Report) -> String {
 fn call_line(call: &Evidence) -> String {
     let Evidence { tid, function, .. } = call;
     let arguments = call.arguments.as_deref().unwrap_or("…");
-    let result = call.result.as_ref().map(|result| format!(" = {result}")).unwrap_or_default();
+    let result = call.result.as_ref().map_or_default(|result| format!(" = {result}"));
     format!("    {:.9} [{tid}] {function}({arguments}){result}", call.start_ns as f64 / NANOS_PER_SECOND)
 }

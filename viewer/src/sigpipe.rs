@@ -6,7 +6,8 @@ use nix::sys::signal::{SigHandler, Signal, signal};
 
 static INHERITED: OnceLock<SigHandler> = OnceLock::new();
 
-#[ctor::ctor]
+// SAFETY: it makes one system call, and needs nothing that the runtime sets up.
+#[ctor::ctor(unsafe)]
 fn before_the_runtime() {
     INHERITED.get_or_init(end_quietly);
 }

@@ -14,7 +14,7 @@ thread_local! {
 pub fn functions_at(file: &Path, address: u64) -> Vec<String> {
     LOADERS.with_borrow_mut(|loaders| {
         let loader = loaders.entry(file.into()).or_insert_with(|| Loader::new(file).ok());
-        loader.as_ref().map(|loader| look_up(loader, file, address)).unwrap_or_default()
+        loader.as_ref().map_or_default(|loader| look_up(loader, file, address))
     })
 }
 

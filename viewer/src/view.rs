@@ -104,6 +104,6 @@ fn tunnel_command(connection: &str, near_port: u16, port: u16) -> Result<String>
     let user = nix::unistd::User::from_uid(nix::unistd::getuid()).ok().flatten();
     let login = user.map_or_else(|| host.to_owned(), |user| format!("{}@{host}", user.name));
     let ssh_port = ours.next().and_then(|port| port.parse::<u16>().ok()).filter(|&port| port != 22);
-    let ssh_port = ssh_port.map(|port| format!("-p {port} ")).unwrap_or_default();
+    let ssh_port = ssh_port.map_or_default(|port| format!("-p {port} "));
     Ok(format!("ssh -N -L {near_port}:127.0.0.1:{port} {ssh_port}{}", shlex::try_quote(&login)?))
 }

@@ -90,7 +90,7 @@ impl Hangs {
             json!({"name": name, "queue": queue.map(|queue| queue.to_string()), "count": count})
         }));
         let listed = unfinished.iter().take(COMMANDS_LISTED).map(|((name, queue), (_, count))| {
-            let queue = queue.map(|queue| format!(" on {queue}")).unwrap_or_default();
+            let queue = queue.map_or_default(|queue| format!(" on {queue}"));
             let times = if *count > 1 { format!(", {} times", units::count(*count)) } else { String::new() };
             format!("not seen to finish: {name}{queue}{times}")
         });
@@ -107,7 +107,7 @@ impl Hangs {
             } else {
                 Vec::new()
             };
-            let subject = awaited.last().map(|object| format!(" on {object}")).unwrap_or_default();
+            let subject = awaited.last().map_or_default(|object| format!(" on {object}"));
             let message = match polls {
                 0 => format!("{function}{subject} had not returned when the recording ended"),
                 _ => format!("{function}{subject} was still being polled when the recording ended"),

@@ -73,7 +73,7 @@ impl Leaks {
             groups.entry(key).or_insert((object, Cases::default())).1.add(|| made);
         }
         groups.into_iter().map(move |((each, function, library), (first, cases))| {
-            let size = each.0.map(|bytes| format!(" of {}", units::bytes(bytes))).unwrap_or_default();
+            let size = each.0.map_or_default(|bytes| format!(" of {}", units::bytes(bytes)));
             let (noun, ended) =
                 if each.0.is_some() { ("allocation", "freed") } else { (first.stem, "destroyed") };
             let maker =

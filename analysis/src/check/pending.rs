@@ -153,7 +153,7 @@ impl Pending {
             let search = &mut Search::default();
             match object.stem {
                 "event" | "fence" => {
-                    let origin = self.signals.get(&object).map(|origin| origin.get()).unwrap_or_default();
+                    let origin = self.signals.get(&object).map_or_default(|origin| origin.get());
                     chains.push(self.follow(function.into(), object, origin, None, search));
                 }
                 "queue" | "list" => chains.push(self.held_back(object, u64::MAX, search)),

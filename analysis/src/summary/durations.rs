@@ -34,7 +34,7 @@ pub struct Times {
 /// Numbers the rounded durations in order, with no gap.
 #[inline]
 fn class(nanos: u64) -> usize {
-    let dropped = (u64::BITS - SIGNIFICANT_BITS).saturating_sub(nanos.leading_zeros());
+    let dropped = nanos.bit_width().saturating_sub(SIGNIFICANT_BITS);
     ((u64::from(dropped) << (SIGNIFICANT_BITS - 1)) + (nanos >> dropped)) as usize
 }
 

@@ -25,7 +25,7 @@ pub fn write(run: &Run, symbols: &Symbols, out: &mut impl Write) -> io::Result<(
         writeln!(out, "{heading}")?;
         for &id in entries {
             let label = symbols[run.entry(id).label];
-            let own_name = names.get(&id).map(|name| format!("@{name} ")).unwrap_or_default();
+            let own_name = names.get(&id).map_or_default(|name| format!("@{name} "));
             write!(out, "  {own_name}{} {}", label.kind.word(), &symbols[label.function])?;
             if !symbols[label.name].is_empty() {
                 write!(out, " {}", quote(&symbols[label.name]))?;

@@ -1,6 +1,5 @@
 //! Pairs the entries of two streams, keeping their order.
 
-use std::convert::Infallible;
 use std::hash::{BuildHasher, Hash};
 use std::time::Instant;
 
@@ -164,7 +163,7 @@ fn common_subsequence<T: Copy + Eq + Hash>(items: [&[T]; 2], deadline: Instant) 
         pairs: (0..head as u32).map(|index| [index; 2]).collect(),
     };
     let (old, new) = (&shared[OLD].1, &shared[NEW].1);
-    let Ok(()) = myers::diff_deadline(&mut found, old, 0..old.len(), new, 0..new.len(), Some(deadline));
+    let Ok(()) = myers::diff_deadline_raw(&mut found, old, 0..old.len(), new, 0..new.len(), Some(deadline));
     found.pairs.extend((1..=tail).rev().map(|back| items.map(|items| (items.len() - back) as u32)));
     found.pairs
 }
@@ -175,9 +174,9 @@ struct Found<'a> {
 }
 
 impl DiffHook for Found<'_> {
-    type Error = Infallible;
+    type Error = !;
 
-    fn equal(&mut self, old: usize, new: usize, len: usize) -> Result<(), Infallible> {
+    fn equal(&mut self, old: usize, new: usize, len: usize) -> Result<(), !> {
         let pairs = self.indexes[OLD][old..old + len].iter().zip(&self.indexes[NEW][new..]);
         self.pairs.extend(pairs.map(|(&old, &new)| [old, new]));
         Ok(())

@@ -1,5 +1,6 @@
 //! Turns the values of a call into fields: nested names become paths, and addresses and handles lose their values.
 
+use core::fmt::NumBuffer;
 use std::io::Write;
 use std::ops::Range;
 
@@ -191,7 +192,7 @@ impl Flatten<'_, '_> {
     fn enter_part(&mut self, part: usize) {
         self.key(LAUNCH_PARTS.get(part).unwrap_or(&"arg"));
         if let Some(index) = part.checked_sub(LAUNCH_PARTS.len()) {
-            self.path.extend_from_slice(itoa::Buffer::new().format(index).as_bytes());
+            self.path.extend_from_slice(index.format_into(&mut NumBuffer::new()).as_bytes());
         }
     }
 
@@ -255,7 +256,7 @@ impl Flatten<'_, '_> {
             self.path.truncate(len);
             if size < bytes.len() {
                 self.path.push(b'+');
-                self.path.extend_from_slice(itoa::Buffer::new().format(at).as_bytes());
+                self.path.extend_from_slice(at.format_into(&mut NumBuffer::new()).as_bytes());
             }
             let value = self.builder.value(scalar);
             self.add(value);

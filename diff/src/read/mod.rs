@@ -10,8 +10,6 @@ mod pool;
 mod tally;
 mod work;
 
-use std::convert::Infallible;
-
 use zetrace_recording::Coverage;
 use zetrace_recording::read::Recording;
 use zetrace_timeline::kernels::Launch;
@@ -29,7 +27,7 @@ pub fn read(recording: &Recording, scope: Scope, interner: Interner) -> Run {
     let mut work = work::WorkReader::new(effects.len(), recording.threads().first().map(|thread| thread.tid));
     let (mut calls, mut tally) = (calls::CallReader::default(), tally::Tally::default());
     let mut pool = pool::Pool::default();
-    let Ok(()) = replay_calls::<Infallible>(recording, |event| {
+    let Ok(()) = replay_calls::<!>(recording, |event| {
         let (Event::Call(call) | Event::Hidden(call)) = event else { return Ok(()) };
         let (effect, is_hidden) = (effects[call.function_id().index()], matches!(event, Event::Hidden(_)));
         if is_hidden && effect == Effect::Commands {

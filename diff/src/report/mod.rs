@@ -194,7 +194,7 @@ impl Process {
     fn heading(&self) -> String {
         let [old, new] =
             [&self.files.baseline, &self.files.new].map(|file| file.as_deref().unwrap_or("nothing"));
-        format!("{}{old} -> {new}", self.rank.map(|rank| format!("rank {rank}: ")).unwrap_or_default())
+        format!("{}{old} -> {new}", self.rank.map_or_default(|rank| format!("rank {rank}: ")))
     }
 
     /// Under [`TOTALS_HEAD`].

@@ -47,8 +47,7 @@ impl Process {
         let limit = |shown| if verbose { usize::MAX } else { shown };
         lines.extend(table(TOTALS_HEAD, self.total_rows()));
         if let Some(first) = &self.first_divergence {
-            let place =
-                first.stream.as_ref().map(|stream| format!(", on {}", printable(stream))).unwrap_or_default();
+            let place = first.stream.as_ref().map_or_default(|stream| format!(", on {}", printable(stream)));
             lines.extend([String::new(), paint(STRONG, format!("First divergence{place}"))]);
             for (mark, line) in first.unified() {
                 let style = match mark {

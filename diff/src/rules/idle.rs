@@ -81,7 +81,7 @@ impl<'a> Idle<'a> {
             let names = rules.iter().flat_map(|rule| self.near_misses(rule));
             let meant =
                 names.filter(|(likeness, _)| *likeness >= LIKENESS).max_by(|a, b| a.0.total_cmp(&b.0));
-            let hint = meant.map(|(_, name)| format!("; did you mean {name}?")).unwrap_or_default();
+            let hint = meant.map_or_default(|(_, name)| format!("; did you mean {name}?"));
             format!("the rule `{}` matches nothing in these runs{hint}", rules[0].as_written())
         };
         same_text.map(warning).collect()

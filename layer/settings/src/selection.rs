@@ -56,7 +56,7 @@ pub struct Ranks(Vec<RangeInclusive<u32>>);
 
 impl Default for Ranks {
     fn default() -> Self {
-        Self(vec![0..=u32::MAX])
+        Self(vec![RangeInclusive::new(0, u32::MAX)])
     }
 }
 

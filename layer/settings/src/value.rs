@@ -28,7 +28,7 @@ pub fn switch(value: &OsStr) -> Option<bool> {
 /// A number in hex, with or without `0x`.
 pub fn hex(value: &OsStr) -> Option<u32> {
     let digits = keyword(value);
-    u32::from_str_radix(digits.strip_prefix("0x").unwrap_or(&digits), 16).ok()
+    u32::from_str_radix(digits.trim_prefix("0x"), 16).ok()
 }
 
 /// Expands a leading `~`, which shells leave alone inside quotes and after `--flag=`.

@@ -211,5 +211,5 @@ fn log_text(log: ze_module_build_log_handle_t) -> Option<String> {
         text.truncate(RECORDED_LOG_BYTES);
         text.extend("…(cut)".as_bytes());
     }
-    Some(String::from_utf8_lossy(&text).into())
+    Some(String::from_utf8_lossy_owned(text))
 }

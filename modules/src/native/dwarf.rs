@@ -12,6 +12,7 @@ use gimli::{
     AttributeValue, DebugInfoOffset, DebuggingInformationEntry, DwarfSections, EndianSlice, Section,
     SectionId, UnitRef,
 };
+use object::elf::RelocationType;
 use object::read::elf::{Rela, SectionHeader, Sym};
 use object::{LittleEndian, SectionIndex, SymbolIndex};
 use zetrace_recording::Source;
@@ -31,7 +32,7 @@ const KEPT: [SectionId; 7] = [
     SectionId::DebugAddr,
 ];
 /// Intel's relocation for a 32-bit value: here, an offset in another section of the DWARF.
-const R_ZE_SYM_ADDR_32: u32 = 2;
+const R_ZE_SYM_ADDR_32: RelocationType = RelocationType(2);
 /// What looking at one attribute costs of a [`Budget`].
 const ATTRIBUTE_COST: usize = 16;
 /// What parsing a unit's tables costs of it.

@@ -56,7 +56,7 @@ impl ZeInfo {
             }
             if let (Some((_, name @ None)), Some(item_indent)) = (&mut item, item_indent)
                 && indent <= item_indent + "- ".len()
-                && let Some(value) = content.strip_prefix(b"- ").unwrap_or(content).strip_prefix(b"name:")
+                && let Some(value) = content.trim_prefix(b"- ").strip_prefix(b"name:")
             {
                 *name = Some(NameKey::of(unquoted(value.trim_ascii())));
             }
@@ -213,7 +213,7 @@ kernels_misc_info:
         let expected = [(ParameterKind::Pointer, 8, None), (ParameterKind::Value, 12, Some(40))];
         assert_eq!(found, expected.map(|(kind, size, offset)| (Some(kind), Some(size), offset)));
 
-        assert!(matches!(info.kernel(b"broken"), Err(Error::Damaged(..))));
+        std::assert_matches!(info.kernel(b"broken"), Err(Error::Damaged(..)));
         assert_eq!(info.kernel(b"endless"), Err(Error::TooMany(WHAT, "parameters")));
         assert_eq!(info.kernel(b"absent"), Ok(KernelCode::default()));
     }

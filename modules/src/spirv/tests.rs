@@ -21,7 +21,7 @@ fn string(text: &str) -> Vec<u32> {
 fn assemble(instructions: &[(Op, &[u32], Option<&str>)]) -> Vec<u8> {
     let mut words = vec![MAGIC_NUMBER, 0x0001_0000, 0, 100, 0];
     for &(op, operands, text) in instructions {
-        let text = text.map(string).unwrap_or_default();
+        let text = text.map_or_default(string);
         words.push(((1 + operands.len() + text.len()) as u32) << 16 | op as u32);
         words.extend(operands.iter().chain(&text));
     }

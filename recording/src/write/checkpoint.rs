@@ -166,7 +166,7 @@ impl KeptStream {
             self.put_timed(record::ENTER + u32::from(call.function.0), call.start, &call.bytes()[..params]);
         }
         for fact in kept.facts {
-            let bytes = postcard::to_allocvec(fact).expect("a fact has only sequences of known length");
+            let bytes = postcard::to_vec(fact).expect("a fact has only sequences of known length");
             bytes.chunks(PIECE_BYTES).for_each(|piece| self.put(record::FACT, piece.len(), &[piece]));
         }
         match kept.call.and_then(|call| call.returned) {

@@ -33,7 +33,7 @@ pub fn sample_clocks() -> ClockSample {
         let (before, ticks, after) = (monotonic_raw(), now(), monotonic_raw());
         (after.0 - before.0, ClockSample { ticks, nanos: Nanos(before.0.midpoint(after.0)) })
     });
-    tries.min_by_key(|(width, _)| *width).map(|(_, sample)| sample).unwrap_or_default()
+    tries.min_by_key(|(width, _)| *width).map_or_default(|(_, sample)| sample)
 }
 
 /// The time on the system's clock.

@@ -41,7 +41,7 @@ impl Slot {
     /// Cuts memory that is aligned for a [`ChunkHead`] into slots.
     pub fn split(memory: &'static mut [u8]) -> impl Iterator<Item = Self> {
         assert!(memory.as_ptr().cast::<ChunkHead>().is_aligned());
-        memory.chunks_exact_mut(SLOT_BYTES).map(|bytes| Self(NonNull::from(bytes).cast()))
+        memory.as_chunks_mut::<SLOT_BYTES>().0.iter_mut().map(|bytes| Self(NonNull::from(bytes).cast()))
     }
 
     /// A slot that is no part of the file, for what a thread writes after recording has stopped.

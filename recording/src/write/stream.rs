@@ -132,7 +132,7 @@ impl Stream {
         let bytes = match postcard::to_slice(fact, &mut small) {
             Ok(bytes) => &*bytes,
             Err(_) => {
-                large = postcard::to_allocvec(fact).expect("a fact has only sequences of known length");
+                large = postcard::to_vec(fact).expect("a fact has only sequences of known length");
                 &large
             }
         };

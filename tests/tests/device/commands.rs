@@ -87,14 +87,14 @@ fn a_list_that_never_runs_has_no_slice_though_its_event_has_old_timestamps() {
 #[test]
 fn a_command_whose_event_is_destroyed_unsignalled_is_untimed() {
     let (_outcome, timeline) = trace_on_software_driver(&with_faults("destroyed_unsignalled", "lenient"));
-    assert!(matches!(timeline.untimed()[..], [reason] if reason.contains("destroyed")));
+    std::assert_matches!(timeline.untimed()[..], [reason] if reason.contains("destroyed"));
 }
 
 #[test]
 fn a_driver_that_refuses_timestamps_on_ipc_pools_is_asked_again_without() {
     let (_outcome, timeline) = trace_on_software_driver(&with_faults("ipc_event", "no-ipc-timestamps"));
     assert_eq!(timeline.commands.len(), 2);
-    assert!(matches!(timeline.untimed()[..], [reason] if reason.contains("cannot carry timestamps")));
+    std::assert_matches!(timeline.untimed()[..], [reason] if reason.contains("cannot carry timestamps"));
 }
 
 #[test]

@@ -84,7 +84,7 @@ fn a_counter_that_is_signalled_again_on_another_engine_adds_no_wait_for_the_firs
         let outcome = on_rig("counter_signalled_again_on_another_engine", device).traced().succeed();
         let timeline = Timeline::of(&outcome);
         assert_eq!(timeline.commands.len(), 4);
-        assert!(matches!(timeline.untimed()[..], [reason] if reason.contains("used again")));
+        std::assert_matches!(timeline.untimed()[..], [reason] if reason.contains("used again"));
     }
 }
 

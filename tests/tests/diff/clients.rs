@@ -73,7 +73,7 @@ fn one_more_copy_in_a_dpnp_loop_is_the_only_change() {
         dpnp(&script).traced().succeed()
     };
     let changed = report(DIFFERENT, record(-1).folder(), record(7).folder(), &[]);
-    assert!(matches!(summaries(&changed)[..], [only] if only.starts_with("device to host")), "{changed}");
+    std::assert_matches!(summaries(&changed)[..], [only] if only.starts_with("device to host"), "{changed}");
 }
 
 #[test]
@@ -86,7 +86,7 @@ fn a_dpnp_loop_that_keeps_its_arrays_differs_from_the_text_of_one_that_drops_the
     };
     let (sound, leaking) = (record("pass"), record("kept.append(x)"));
     let changed = report(DIFFERENT, canonical(&sound, &[]), leaking.folder(), &["--allocations", "pooled"]);
-    assert!(matches!(summaries(&changed)[..], [only] if only.contains("-> 120 MiB")), "{changed}");
+    std::assert_matches!(summaries(&changed)[..], [only] if only.contains("-> 120 MiB"), "{changed}");
 }
 
 #[test]

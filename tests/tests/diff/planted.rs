@@ -43,7 +43,7 @@ fn assert_each_is_located(seed: u64, baseline: &Path, noise: &[&str]) {
         found.retain(|summary| {
             change != "launch" || !summary.starts_with(&format!("mix, launch {step}: host_wait"))
         });
-        assert!(matches!(found[..], [only] if only.starts_with(&expected)), "{change} {step}: {found:#?}");
+        std::assert_matches!(found[..], [only] if only.starts_with(&expected), "{change} {step}: {found:#?}");
     }
 }
 
@@ -115,6 +115,6 @@ fn with_calls_every_call_counts_and_an_inserted_allocation_renames_nothing() {
         ("shape", "zeKernelSetGroupSize, call 9: groupSizeX 64 -> 32"),
     ] {
         let report = report(DIFFERENT, baseline.folder(), planted(change, 7).succeed().folder(), &flags);
-        assert!(matches!(summaries(&report)[..], [only] if only.starts_with(expected)), "{report:#}");
+        std::assert_matches!(summaries(&report)[..], [only] if only.starts_with(expected), "{report:#}");
     }
 }

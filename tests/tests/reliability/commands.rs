@@ -23,7 +23,7 @@ fn read_with_every_command(recording: &Path) -> Vec<process::Output> {
         let mut command = product::zetrace();
         let output =
             process::output(command.current_dir(recording.parent().unwrap()).args(words).arg(recording));
-        assert!(matches!(output.status.code(), Some(0..=TROUBLE)), "{words:?}: {}", output.stderr);
+        std::assert_matches!(output.status.code(), Some(0..=TROUBLE), "{words:?}: {}", output.stderr);
         output
     };
     commands.map(run).into()

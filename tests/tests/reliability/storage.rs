@@ -37,7 +37,7 @@ fn assert_stopped(outcome: &Outcome, reason: &str) {
     assert!(line.contains(reason), "{}", outcome.stderr);
     let found = numbered::read(&outcome.recording());
     assert!(found.counts[&0] >= CALLS_IN_FIRST_SLOTS, "{:?}", found.counts);
-    assert!(matches!(&found.gaps[..], [Gap::Stopped(why), ..] if why.contains(reason)), "{:?}", found.gaps);
+    std::assert_matches!(&found.gaps[..], [Gap::Stopped(why), ..] if why.contains(reason), "{:?}", found.gaps);
     let trace = outcome.folder().join("later.json");
     process::stdout(product::zetrace().arg("export").arg(outcome.recording()).arg("-o").arg(&trace));
     assert!(

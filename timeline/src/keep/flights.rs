@@ -25,7 +25,7 @@ pub(super) struct Flights {
 
 impl Flights {
     pub fn new(recording: &Recording) -> Self {
-        let last_turn = recording.coverage().dropped.map(|dropped| dropped.until).unwrap_or_default();
+        let last_turn = recording.coverage().dropped.map_or_default(|dropped| dropped.until);
         Self { flights: BTreeMap::new(), early: BTreeMap::new(), last_turn }
     }
 

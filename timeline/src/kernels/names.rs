@@ -42,7 +42,7 @@ fn demangle_within(name: &str, recursion: u32) -> Option<String> {
     let symbol = Symbol::new_with_options(name, &ParseOptions::default().recursion_limit(recursion)).ok()?;
     let mut full = Bounded(String::new());
     symbol.structured_demangle(&mut full, &DemangleOptions::new().recursion_limit(recursion)).ok()?;
-    Some(full.0.strip_prefix(TYPE_NAME_PREFIX).unwrap_or(&full.0).to_owned())
+    Some(full.0.trim_prefix(TYPE_NAME_PREFIX).to_owned())
 }
 
 /// A kernel's name as its module has it, and if that is mangled, in full and as slices have it.

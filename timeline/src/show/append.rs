@@ -1,6 +1,8 @@
 //! Appends short pieces to a buffer. A copy of fixed size is a few instructions where `memcpy` is a call, so these
 //! write too much and take the rest back.
 
+use core::fmt::NumBuffer;
+
 /// The longest name that is copied without a call.
 pub(crate) const SHORT_BYTES: usize = 64;
 
@@ -80,7 +82,7 @@ pub(crate) fn push_integer(out: &mut impl Out, integer: impl Into<u64>) {
             let (digits, len) = eight_digits(integer);
             out.put_first(&digits, len);
         }
-        integer => out.put(itoa::Buffer::new().format(integer).as_bytes()),
+        integer => out.put(integer.format_into(&mut NumBuffer::new()).as_bytes()),
     }
 }
 

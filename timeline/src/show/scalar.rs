@@ -78,7 +78,7 @@ impl<'a> Scalar<'a> {
     pub fn spelling(self) -> String {
         let mut out = Vec::new();
         self.spell(&mut out);
-        String::from_utf8_lossy(&out).into_owned()
+        String::from_utf8_lossy_owned(out)
     }
 }
 

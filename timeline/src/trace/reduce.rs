@@ -156,7 +156,7 @@ impl Reduction {
         // Commands are collected out of order. A fold of such could overlap another fold.
         let is_late = is_next && start_ns < run.end_ns();
         let level = match is_next && !is_late {
-            true => u64::BITS - (duration_ns | run.last.1 | (start_ns ^ run.last.0)).leading_zeros(),
+            true => (duration_ns | run.last.1 | (start_ns ^ run.last.0)).bit_width(),
             false => u64::BITS,
         };
         if let Some(levels) = &mut self.levels {

@@ -126,6 +126,6 @@ fn id(last_merged: &mut Option<u32>, own: u32) -> u32 {
 /// Such as `rank 3: app[4242]`.
 fn owner(recording: &Recording) -> String {
     let process = recording.process();
-    let rank = process.rank.map(|rank| format!("rank {rank}: ")).unwrap_or_default();
+    let rank = process.rank.map_or_default(|rank| format!("rank {rank}: "));
     format!("{rank}{}[{}]", process.program, process.pid)
 }

@@ -85,7 +85,7 @@ impl Setup {
         // It is not waited for: a process that hangs in the kernel's driver does not die.
         _ = child.kill();
 
-        let text = |path| fs::read(path).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        let text = |path| fs::read(path).map(String::from_utf8_lossy_owned);
         let signs: Vec<_> =
             text(stdout)?.lines().filter_map(|line| serde_json::from_str(line).ok()).collect();
         let doing = signs.iter().rev().find_map(|sign| match sign {

@@ -2,7 +2,6 @@
 //! one at a time, since such an object takes many times the memory of what it shows.
 
 use std::collections::{BTreeSet, HashMap};
-use std::convert::Infallible;
 use std::rc::Rc;
 
 use anyhow::Result;
@@ -38,7 +37,7 @@ impl Catalog {
         let mut all = Self::default();
         replay(recording, |event| {
             all.see(event);
-            Ok::<_, Infallible>(())
+            Ok::<_, !>(())
         })?;
         Ok(all)
     }

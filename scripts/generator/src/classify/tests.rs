@@ -18,7 +18,7 @@ fn errors_with(params: &[&str]) -> Vec<String> {
 }
 
 fn errors(model: &Model, exceptions: Exceptions) -> Vec<String> {
-    let error = schema(model, exceptions).err().map(|error| error.to_string()).unwrap_or_default();
+    let error = schema(model, exceptions).err().map_or_default(|error| error.to_string());
     error.lines().skip(1).map(str::to_owned).collect()
 }
 
