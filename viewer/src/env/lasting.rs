@@ -90,8 +90,7 @@ impl Scope {
         self.write_hook(&command).with_context(|| self.cannot("write"))?;
         // The variable may be set only after our line, or have been set only for this command.
         if let Some((link, cache)) = self.kept_cache.as_ref().zip(folder_in("XDG_CACHE_HOME")) {
-            _ = fs::remove_file(link);
-            symlink(cache, link).with_context(|| format!("cannot write {link:?}"))?;
+            replace_link(link, &cache).with_context(|| format!("cannot write {link:?}"))?;
         }
 
         let mut status = ExitCode::SUCCESS;
@@ -190,6 +189,13 @@ impl Scope {
         file.persist(&self.hook)?;
         Ok(())
     }
+}
+
+/// In one step, since other commands may be reading or replacing it.
+fn replace_link(link: &Path, target: &Path) -> Result<()> {
+    let folder = link.parent().context("it has no folder")?;
+    tempfile::Builder::new().make_in(folder, |name| symlink(target, name))?.persist(link)?;
+    Ok(())
 }
 
 /// The path by which this command was started, with its links: an upgrade may point one at another file.
