@@ -9,7 +9,7 @@ use std::sync::{Mutex, PoisonError};
 use serde::Serialize;
 use zetrace_recording::read::{self, Recording};
 use zetrace_timeline::device::DeviceTotals;
-use zetrace_timeline::{Event, Wants, replay_with};
+use zetrace_timeline::{CallView, Event, Wants, replay_with};
 
 /// Login nodes have many cores, and many users.
 const MAX_READERS: usize = 8;
@@ -99,17 +99,23 @@ impl Reading<'_> {
             let done = done.clamp(reported, size);
             (self.advance)(done - std::mem::replace(&mut reported, done));
         };
-        let Ok(totals) = replay_with::<!>(&self.recording, wants, |event| {
-            if let Event::Call(call) = event
-                && call.sequence % CALLS_BETWEEN_REPORTS == 0
-            {
-                std::hint::cold_path();
-                let share = call.start.0.saturating_sub(origin) as f64 / end.saturating_sub(origin) as f64;
-                report((share * size as f64) as u64);
-            }
-            visit(event);
-            Ok(())
-        });
+        let Ok(totals) = replay_with::<!>(
+            &self.recording,
+            wants,
+            #[inline(always)]
+            |event| {
+                if let Event::Call(CallView { sequence, start, .. }) | Event::Minor { sequence, start, .. } =
+                    event
+                    && sequence % CALLS_BETWEEN_REPORTS == 0
+                {
+                    std::hint::cold_path();
+                    let share = start.0.saturating_sub(origin) as f64 / end.saturating_sub(origin) as f64;
+                    report((share * size as f64) as u64);
+                }
+                visit(event);
+                Ok(())
+            },
+        );
         report(size);
         totals
     }

@@ -109,6 +109,10 @@ impl Times {
                 Event::Call(call) if let Some(end) = call.end => {
                     functions.entry(call.function.name).or_default().add(end.0 - call.start.0, &mut random);
                 }
+                Event::Minor { function, start, end, .. } => {
+                    let name = recording.schema().functions[function.index()].name;
+                    functions.entry(name).or_default().add(end.0 - start.0, &mut random);
+                }
                 Event::Command(command) if let Ok(span) = command.span => {
                     let launches = match &command.work.action {
                         Action::Launch(launch) => std::slice::from_ref(launch),

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use ddi_tables::{SCHEMA, ids};
-use zetrace_recording::read::{Cause, Gap, Recording};
+use zetrace_recording::read::{Call, Cause, Gap, Recording};
 use zetrace_recording::write::{Recorder, Stream, now, sample_clocks};
 use zetrace_recording::{ExecutionId, Fact, Process, encode_schema};
 
@@ -67,6 +67,54 @@ fn a_recording_in_progress_has_every_call_and_the_open_one() {
     let mut stream = write_calls(&written);
     stream.enter(ids::zeFenceReset, &CALLS.to_le_bytes());
     assert_eq!(read_numbers(&written.path).unwrap(), ((0..=CALLS).collect(), vec![Gap::NoExit]));
+}
+
+#[test]
+fn skimming_gives_the_calls_of_the_steps_in_their_order_and_loses_no_fact() {
+    let written = create();
+    let (mut streams, mut random) =
+        ([(); 2].map(|()| Stream::new(written.recorder)), fastrand::Rng::with_seed(1));
+    let mut thread = 0;
+    for number in 0..CALLS {
+        thread ^= usize::from(random.u8(..20) == 0);
+        let stream = &mut streams[thread];
+        match random.u8(..12) {
+            0 => stream.fact(&Fact::Submitted(ExecutionId(number))),
+            1 => stream.enter(ids::zeFenceDestroy, &number.to_le_bytes()),
+            2 | 3 => stream.leave(now(), 0),
+            // SAFETY: the number has so many bytes.
+            4 => unsafe { stream.pointee(0, (&raw const number).cast(), random.usize(1..=8)) },
+            _ => numbered_call(stream, number),
+        }
+    }
+    drop(streams);
+    written.recorder.finish();
+
+    let recording = Recording::open(&written.path).unwrap();
+    let bare: Vec<_> = (0..SCHEMA.functions.len()).map(|index| index == ids::zeFenceReset.index()).collect();
+    let read = |skims: bool| {
+        let (mut calls, mut found, mut skimmed) =
+            (recording.calls().without_arguments_of(&bare), Vec::new(), 0);
+        loop {
+            if skims {
+                let Ok(()) = calls.skim::<!>(|function, [start, end]| {
+                    skimmed += 1;
+                    found.push((Some((function, start, Vec::new())), end, Vec::new()));
+                    Ok(())
+                });
+            }
+            let Some(step) = calls.step() else { return (found, skimmed) };
+            let bytes =
+                |call: &Call| if bare[call.function.index()] { Vec::new() } else { call.bytes().to_vec() };
+            found.push((
+                step.call.map(|call| (call.function, call.start, bytes(call))),
+                step.time,
+                step.facts.to_vec(),
+            ));
+        }
+    };
+    let ((stepped, _), (mixed, skimmed)) = (read(false), read(true));
+    assert!(stepped == mixed && skimmed > CALLS / 4, "{skimmed} skimmed");
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! The one pass over a recording that every output is made from.
 
+use ddi_tables::FunctionId;
+use zetrace_recording::Nanos;
 use zetrace_recording::read::{ClockLine, Recording};
 
 use crate::call::RawCall;
@@ -14,6 +16,17 @@ pub enum Event<'a> {
     /// A call that was filtered out, paused or dropped, and is recorded because it made, changed or ended something.
     /// It comes in order with the others, and is not to be shown or counted.
     Hidden(CallView<'a>),
+    /// Without [`Wants::arguments`], most calls that only set an argument, ask, wait or reset come in this form.
+    Minor {
+        /// As [`CallView::sequence`].
+        sequence: u64,
+        /// Its function.
+        function: FunctionId,
+        /// Its start.
+        start: Nanos,
+        /// Its end.
+        end: Nanos,
+    },
     /// A range that the program marked has ended.
     Range(crate::UserRange),
     /// A device is used for the first time.
@@ -98,7 +111,19 @@ fn replay_steps<const DEVICES: bool, E>(
     let (mut ranges, mut latest) = (crate::ranges::Ranges::default(), recording.last_sample());
     let mut calls = recording.calls().without_arguments_of(&skipped);
     let mut sequence = 0;
-    while let Some(step) = calls.step() {
+    loop {
+        if !wants.arguments {
+            calls.skim(
+                #[inline(always)]
+                |function, times| {
+                    let [start, end] = times.map(|time| clock.nanos_near(time, &mut line));
+                    latest = latest.max(end);
+                    sequence += 1;
+                    visit(&Event::Minor { sequence: sequence - 1, function, start, end })
+                },
+            )?;
+        }
+        let Some(step) = calls.step() else { break };
         let now = clock.nanos_near(step.time, &mut line);
         latest = latest.max(now);
         if let Some(call) = step.call {

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use ddi_tables::FunctionId;
 use rustc_hash::FxHashMap;
 use zetrace_recording::Nanos;
 use zetrace_recording::read::{ClockLine, Recording};
@@ -96,14 +97,18 @@ pub(super) fn tally(reading: &Reading, by_shape: bool) -> Tally {
         peak_bytes: 0,
         latest: recording.last_sample(),
     };
-    let totals =
-        reading.replay(Wants { arguments: false, flows: false, orders: false }, |event| match event {
+    let totals = reading.replay(
+        Wants { arguments: false, flows: false, orders: false },
+        #[inline(always)]
+        |event| match event {
             Event::Call(call) => pass.call(call),
+            &Event::Minor { function, start, end, .. } => _ = pass.add_call(function, start, Some(end)),
             Event::Command(command) => pass.command(command),
             Event::Counter(counter) => pass.counter(counter),
             Event::Range(range) => pass.range(range),
             _ => {}
-        });
+        },
+    );
     for (function, durations) in functions.iter().zip(std::mem::take(&mut pass.calls)) {
         if durations.count > 0 {
             pass.row(Table::Calls, function.name, None).1.durations = durations;
@@ -171,12 +176,18 @@ pub(super) fn tally(reading: &Reading, by_shape: bool) -> Tally {
 }
 
 impl Pass {
-    /// As in the trace, a call that never returned lasts to the end.
-    #[inline]
+    /// Returns its duration. As in the trace, a call that never returned lasts to the end.
+    #[inline(always)]
+    fn add_call(&mut self, function: FunctionId, start: Nanos, end: Option<Nanos>) -> u64 {
+        self.latest = self.latest.max(end.unwrap_or(start));
+        let nanos = end.unwrap_or(self.latest).0.saturating_sub(start.0);
+        self.calls[function.index()].add(nanos);
+        nanos
+    }
+
+    #[inline(always)]
     fn call(&mut self, call: &CallView) {
-        self.latest = self.latest.max(call.end.unwrap_or(call.start));
-        let nanos = call.end.unwrap_or(self.latest).0.saturating_sub(call.start.0);
-        self.calls[call.function_id().index()].add(nanos);
+        let nanos = self.add_call(call.function_id(), call.start, call.end);
         if let Some(Detail::Module(module)) = call.detail {
             let name = if module.object.is_some() { "built" } else { "failed" };
             self.row(Table::Builds, name, None).1.durations.add(nanos);

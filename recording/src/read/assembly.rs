@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use ddi_tables::FunctionId;
 
 use super::Recording;
+use super::bare::BareRecords;
 use super::call::{Call, Captured, Return};
 use crate::record::{self, WORD, padded};
 use crate::{Fact, Ticks};
@@ -101,7 +102,7 @@ impl<'r> Assembly<'r> {
                 self.leave(operand, 0);
                 Some(body)
             } else if tag == record::POINTEE {
-                skip_if_bare(operand, body, entries).or_else(|| self.pointee(operand, body, !self.resyncing))
+                self.pointee(operand, body, !self.resyncing)
             } else if tag == record::MARK {
                 self.pass(operand);
                 (self.resyncing, *records) = (false, body);
@@ -115,6 +116,31 @@ impl<'r> Assembly<'r> {
                 return Stop::Step;
             }
         }
+    }
+
+    /// Takes the bare calls off the front that return before `horizon`, and gives their starts and ends to `visit`.
+    #[inline(always)]
+    pub fn skim<E>(
+        &mut self,
+        records: &mut &[u8],
+        entries: &[Entry],
+        horizon: Ticks,
+        mut visit: impl FnMut(FunctionId, [Ticks; 2]) -> Result<(), E>,
+    ) -> Result<(), E> {
+        if self.hides_next || !self.pending_facts.is_empty() || !self.pending.pointees.is_empty() {
+            return Ok(());
+        }
+        while let Some(BareRecords { function, passed, rest }) = BareRecords::at(records, entries) {
+            let before = (self.clock, self.latest);
+            let times = passed.map(|ticks| self.pass(ticks));
+            if self.latest >= horizon {
+                (self.clock, self.latest) = before;
+                break;
+            }
+            *records = rest;
+            visit(function, times)?;
+        }
+        Ok(())
     }
 
     /// Returns what follows the record, as the others of its kind do, or `None` if it is malformed.
@@ -283,12 +309,4 @@ impl<'r> Assembly<'r> {
         self.has_call = true;
         Some(Ticks(u64::MAX))
     }
-}
-
-/// What follows a pointee of `len` bytes, if that is the entry of a call that goes without its arguments.
-#[inline(always)]
-fn skip_if_bare<'a>(len: u32, body: &'a [u8], entries: &[Entry]) -> Option<&'a [u8]> {
-    let rest = body.get(WORD + padded(len as usize)..)?;
-    let (tag, _) = record::split(u32::from_le_bytes(*rest.first_chunk()?));
-    entries.get(tag.checked_sub(record::ENTER)? as usize)?.is_bare.then_some(rest)
 }

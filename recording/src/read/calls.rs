@@ -3,6 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use ddi_tables::FunctionId;
+
 use super::cursor::{Cursor, Unpacker};
 use super::{Call, Recording, Thread};
 use crate::{Fact, Nanos, Ticks};
@@ -88,6 +90,17 @@ impl<'r> Calls<'r> {
             facts: &cursor.assembly.facts,
             cursors: &self.cursors,
         })
+    }
+
+    /// Gives the next calls to `visit`, with their starts and ends, for as long as they go [without
+    /// arguments](Self::without_arguments_of) and their steps would say no more. It is faster than those steps, and may
+    /// stop at any call.
+    #[inline(always)]
+    pub fn skim<E>(&mut self, visit: impl FnMut(FunctionId, [Ticks; 2]) -> Result<(), E>) -> Result<(), E> {
+        match self.current.and_then(|(_, index)| self.cursors[index].as_mut()) {
+            Some(cursor) => cursor.skim(&self.unpacker, self.horizon, visit),
+            None => Ok(()),
+        }
     }
 
     /// Makes current the cursor with the earliest step: `best`, or one that is waiting or unopened.

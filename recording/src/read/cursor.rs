@@ -2,6 +2,7 @@
 
 use std::os::unix::fs::FileExt;
 
+use ddi_tables::FunctionId;
 use zerocopy::FromBytes;
 
 use super::Recording;
@@ -102,6 +103,20 @@ impl<'r> Cursor<'r> {
                 Stop::NoRecord => return self.assembly.leftover(),
             }
         }
+    }
+
+    /// [`Assembly::skim`] in the present chunk. Only a step may come before it.
+    #[inline(always)]
+    pub fn skim<E>(
+        &mut self,
+        unpacker: &Unpacker,
+        horizon: Ticks,
+        visit: impl FnMut(FunctionId, [Ticks; 2]) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let mut rest = &self.records[self.position..];
+        let result = self.assembly.skim(&mut rest, &unpacker.entries, horizon, visit);
+        self.position = self.records.len() - rest.len();
+        result
     }
 
     /// Says whether there is one.

@@ -5,6 +5,7 @@
 #![forbid(unsafe_code)]
 
 mod assembly;
+mod bare;
 mod call;
 mod calls;
 mod cursor;

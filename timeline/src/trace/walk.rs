@@ -50,7 +50,7 @@ impl<'a, W: Writer> Walk<'a, W> {
         let (totals, extent) = part.replay(|event| {
             match event {
                 Event::Call(call) => calls.add(call, rows, &mut arrows),
-                Event::Hidden(_) => {}
+                Event::Hidden(_) | Event::Minor { .. } => {}
                 Event::Range(range) => super::marks::add_range(range, rows),
                 Event::Device(device) => rows.tracks.add_device(device, rows.writer),
                 Event::Command(command) => add_command(command, rows, &mut arrows),
