@@ -1,5 +1,7 @@
 //! The one pass over a recording that every output is made from.
 
+use std::mem::ManuallyDrop;
+
 use ddi_tables::FunctionId;
 use zetrace_recording::Nanos;
 use zetrace_recording::read::{ClockLine, Recording};
@@ -119,7 +121,8 @@ fn replay_steps<const DEVICES: bool, E>(
                     let [start, end] = times.map(|time| clock.nanos_near(time, &mut line));
                     latest = latest.max(end);
                     sequence += 1;
-                    visit(&Event::Minor { sequence: sequence - 1, function, start, end })
+                    // It owns nothing, and without a call to drop it, it stays in registers.
+                    visit(&ManuallyDrop::new(Event::Minor { sequence: sequence - 1, function, start, end }))
                 },
             )?;
         }

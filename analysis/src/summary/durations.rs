@@ -34,7 +34,11 @@ pub struct Times {
 /// Numbers the rounded durations in order, with no gap.
 #[inline]
 fn class(nanos: u64) -> usize {
-    let dropped = nanos.bit_width().saturating_sub(SIGNIFICANT_BITS);
+    // Most calls are this short, and counting bits is slow on some processors.
+    if nanos < 1 << SIGNIFICANT_BITS {
+        return nanos as usize;
+    }
+    let dropped = nanos.bit_width() - SIGNIFICANT_BITS;
     ((u64::from(dropped) << (SIGNIFICANT_BITS - 1)) + (nanos >> dropped)) as usize
 }
 
