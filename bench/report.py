@@ -55,7 +55,12 @@ def misses_a_target(result: Result) -> bool:
 
 def machine(commands: Commands, programs: set[str]) -> Iterator[str]:
     cpu_info = Path("/proc/cpuinfo").read_text().splitlines()
-    model = next(line.partition(": ")[2] for line in cpu_info if line.startswith("model name"))
+    # A virtual machine may give every generation one name.
+    name, family = (
+        next(line.partition(": ")[2] for line in cpu_info if line.startswith(key))
+        for key in ("model name", "cpu family")
+    )
+    model = f"{name} (family {family})"
     cores = len(os.sched_getaffinity(0))
     load = os.getloadavg()[0]
     yield f"- Machine: {model}, {cores} cores, Linux {platform.release()}; load {load:.1f} at the start."
