@@ -106,5 +106,6 @@ install_conda() {
 # usage: node_packages PACKAGE...     Installs them into node_modules/.
 node_packages() {
     require_node
+    require npm npm
     npm install --prefix "$PWD" --loglevel error --no-audit --no-fund --no-update-notifier "$@"
 }
