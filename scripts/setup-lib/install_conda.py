@@ -4,6 +4,7 @@ usage: install_conda.py PREFIX PACKAGE
 """
 
 import asyncio
+import os
 import sys
 
 from rattler import VirtualPackage, install, solve
@@ -16,3 +17,5 @@ async def main(prefix: str, package: str) -> None:
 
 if __name__ == "__main__":
     asyncio.run(main(*sys.argv[1:]))
+    # The library's threads are still running, and now and then crash an interpreter that shuts down.
+    os._exit(0)
